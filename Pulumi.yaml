@@ -1,0 +1,12 @@
+name: berth
+description: Node pools, ODF tolerations, the nodeservice and eviction thresholds for one cluster per stack
+runtime:
+  name: nodejs
+  options:
+    typescript: false # Node runs the TypeScript itself
+options:
+  refresh: always # so that a plain preview notices a changed DaemonSet or Role
+plugins:
+  providers:
+    - name: berth
+      path: provider
