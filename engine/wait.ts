@@ -1,0 +1,34 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { UserError } from "../kube/errors.ts";
+import { listNames } from "../kube/text.ts";
+import type { Run } from "./lifecycle.ts";
+
+export interface Wait {
+  /** Completes "Waiting for …". */
+  what: string;
+  /** How long to go on while nothing gets better. */
+  patienceMs: number;
+  /** One line for each thing that is not there yet, with the reason. None ends the wait. */
+  outstanding: () => Promise<string[]>;
+  /** What a timeout leaves behind, and what to do next. */
+  advice: string;
+}
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 5000;
+
+/** Polls until nothing is outstanding. Progress is a new low in the count, so a flapping pod cannot keep it going. */
+export async function waitFor({ what, patienceMs, outstanding, advice }: Wait, run: Run): Promise<void> {
+  const started = Date.now();
+  let [fewest, lastProgress] = [Infinity, started];
+  for (let left = await outstanding(); left.length > 0; left = await outstanding()) {
+    if (left.length < fewest) [fewest, lastProgress] = [left.length, Date.now()];
+    if (run.signal.aborted || Date.now() - lastProgress >= patienceMs) {
+      const why = run.signal.aborted ? "Stopped" : `No progress for ${patienceMs / 1000} s`;
+      throw new UserError(`${why} while waiting for ${what}: ${listNames(left)}.\n${advice}`);
+    }
+    run.progress(`Waiting for ${what}: ${listNames(left, 1)}`);
+    const pause = Math.min(FIRST_PAUSE_MS + (Date.now() - started) / 10, LONGEST_PAUSE_MS);
+    await sleep(pause, undefined, { signal: run.signal }).catch(() => undefined);
+  }
+}

@@ -1,0 +1,12 @@
+/** Which cluster to talk to: the `kubernetes:context` and `kubernetes:kubeconfig` of a stack. */
+export interface ClusterAddress {
+  /** Defaults to the current context of `kubeconfig`. */
+  context?: string;
+  /** A path, or the text of a kubeconfig. Defaults to `KUBECONFIG`, then `~/.kube/config`. */
+  kubeconfig?: string;
+}
+
+/** Whether this is the text of a kubeconfig, and so a credential, rather than a path. */
+export function isInline(kubeconfig: string): boolean {
+  return /^\s*\{|\n./.test(kubeconfig);
+}

@@ -1,0 +1,30 @@
+import pMap from "p-map";
+import type { KubeApi } from "./api.ts";
+import { PODS } from "./collections.ts";
+import type { Pod } from "./objects.ts";
+
+const UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed";
+const FEW_NODES = 16;
+
+/** The pods that run or are starting on these nodes. For a few nodes the server does the choosing. */
+export async function podsOn(api: KubeApi, nodes: ReadonlySet<string>): Promise<Pod[]> {
+  const keep = ({ metadata, spec }: Pod): boolean => !metadata.deletionTimestamp && nodes.has(spec.nodeName ?? "");
+  const selectors =
+    nodes.size > FEW_NODES ? [UNFINISHED] : [...nodes].map((node) => `${UNFINISHED},spec.nodeName=${node}`);
+  return (await pMap(selectors, (fieldSelector) => api.list(PODS, { fieldSelector, keep }))).flat();
+}
+
+export function podName({ metadata }: Pod): string {
+  return `${metadata.namespace ?? ""}/${metadata.name}`;
+}
+
+export function controllerKind({ metadata }: Pod): string | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller)?.kind;
+}
+
+/** Why a pod is not Ready, in the cluster's own words where it gives any. */
+export function whyNotReady({ status }: Pod): string {
+  const waiting = status?.containerStatuses?.find(({ state }) => state?.waiting)?.state?.waiting;
+  const cause = waiting ?? status?.conditions?.find((condition) => condition.status === "False" && condition.reason);
+  return cause ? [cause.reason, cause.message].filter(Boolean).join(": ") : `${status?.phase ?? "Pending"}, not Ready`;
+}

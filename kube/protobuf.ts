@@ -1,0 +1,120 @@
+import protobuf from "protobufjs";
+import type { KubeObject, Labels, Node, Pod, Taint, Volume } from "./objects.ts";
+
+// Nodes and Pods are the lists that grow with the cluster. In protobuf the server encodes them several times faster
+// than in JSON, and whatever is not declared here (images, containers, managedFields) is skipped, never allocated.
+// The numbers are Kubernetes' wire format, which does not change.
+const { root } = protobuf.parse(`
+  syntax = "proto3";
+  message Envelope { bytes raw = 2; }
+  message Status { string message = 3; }
+  message ListMeta { string continue = 3; }
+  message Time { int64 seconds = 1; }
+  message Quantity { string text = 1; }
+  message Owner { string kind = 1; string name = 3; string uid = 4; bool controller = 6; }
+  message Metadata {
+    string name = 1; string namespace = 3; string uid = 5; string resourceVersion = 6; Time deletionTimestamp = 9;
+    map<string, string> labels = 11; map<string, string> annotations = 12; repeated Owner ownerReferences = 13;
+  }
+  message Condition { string type = 1; string status = 2; string reason = 5; string message = 6; }
+
+  message NodeList { ListMeta metadata = 1; repeated Node items = 2; }
+  message Node { Metadata metadata = 1; NodeSpec spec = 2; NodeStatus status = 3; }
+  message NodeSpec { string providerID = 3; bool unschedulable = 4; repeated Taint taints = 5; }
+  message Taint { string key = 1; string value = 2; string effect = 3; Time timeAdded = 4; }
+  message NodeStatus {
+    map<string, Quantity> capacity = 1; map<string, Quantity> allocatable = 2;
+    repeated Condition conditions = 4; NodeInfo nodeInfo = 7;
+  }
+  message NodeInfo {
+    string machineID = 1; string systemUUID = 2; string bootID = 3; string osImage = 5;
+    string kubeletVersion = 7; string operatingSystem = 9; string architecture = 10;
+  }
+
+  message PodList { ListMeta metadata = 1; repeated Pod items = 2; }
+  message Pod { Metadata metadata = 1; PodSpec spec = 2; PodStatus status = 3; }
+  message PodSpec {
+    repeated Volume volumes = 1; map<string, string> nodeSelector = 7; string nodeName = 10; Affinity affinity = 18;
+    repeated Toleration tolerations = 22; repeated Spread topologySpreadConstraints = 33;
+  }
+  message Volume { string name = 1; VolumeSource source = 2; }
+  message VolumeSource { Claim persistentVolumeClaim = 10; Csi csi = 28; Ephemeral ephemeral = 29; }
+  message Claim { string claimName = 1; }
+  message Csi { string driver = 1; }
+  message Ephemeral {}
+  message Toleration {
+    string key = 1; string operator = 2; string value = 3; string effect = 4; optional int64 tolerationSeconds = 5;
+  }
+  message Affinity { NodeAffinity nodeAffinity = 1; AntiAffinity podAntiAffinity = 3; }
+  message NodeAffinity { NodeSelector requiredDuringSchedulingIgnoredDuringExecution = 1; }
+  message NodeSelector { repeated NodeTerm nodeSelectorTerms = 1; }
+  message NodeTerm { repeated Requirement matchExpressions = 1; repeated Requirement matchFields = 2; }
+  message Requirement { string key = 1; string operator = 2; repeated string values = 3; }
+  message AntiAffinity { repeated PodTerm requiredDuringSchedulingIgnoredDuringExecution = 1; }
+  message PodTerm { LabelSelector labelSelector = 1; string topologyKey = 3; }
+  message LabelSelector { map<string, string> matchLabels = 1; repeated Requirement matchExpressions = 2; }
+  message Spread {
+    int32 maxSkew = 1; string topologyKey = 2; string whenUnsatisfiable = 3; LabelSelector labelSelector = 4;
+  }
+  message PodStatus { string phase = 1; repeated Condition conditions = 2; repeated ContainerStatus containerStatuses = 8; }
+  message ContainerStatus { ContainerState state = 2; }
+  message ContainerState { Waiting waiting = 1; }
+  message Waiting { string reason = 1; string message = 2; }
+`);
+
+export const PROTOBUF = "application/vnd.kubernetes.protobuf";
+const MAGIC_LENGTH = "k8s\0".length;
+
+export interface Page<T> {
+  metadata?: { continue?: string };
+  items?: T[];
+}
+
+function decode(message: string, body: Uint8Array): unknown {
+  const { raw } = root.lookupType("Envelope").decode(body.subarray(MAGIC_LENGTH)) as unknown as { raw: Uint8Array };
+  const type = root.lookupType(message);
+  return type.toObject(type.decode(raw), { longs: Number });
+}
+
+// Three things have another shape on the wire than in JSON: times, quantities, and a volume's inlined source.
+
+function timeText(time: unknown): string {
+  return new Date(((time as { seconds?: number }).seconds ?? 0) * 1000).toISOString().replace(".000", "");
+}
+
+function quantityTexts(quantities: unknown): Labels {
+  const entries = Object.entries(quantities as Record<string, { text: string }>);
+  return Object.fromEntries(entries.map(([name, { text }]) => [name, text]));
+}
+
+function taintAsJson({ key, value, effect, timeAdded }: Taint): Taint {
+  return { key, ...(value && { value }), effect, ...(timeAdded && { timeAdded: timeText(timeAdded) }) };
+}
+
+function reshapeNode({ spec, status }: Node): void {
+  if (spec?.taints) spec.taints = spec.taints.map(taintAsJson);
+  if (status?.capacity) status.capacity = quantityTexts(status.capacity);
+  if (status?.allocatable) status.allocatable = quantityTexts(status.allocatable);
+}
+
+function reshapePod({ spec }: Pod): void {
+  spec.volumes &&= spec.volumes.map(({ name, source }: Volume & { source?: object }) => ({ name, ...source }));
+}
+
+export function readsProtobuf(kind: string): boolean {
+  return kind === "Node" || kind === "Pod";
+}
+
+export function decodePage(kind: string, body: Uint8Array): Page<KubeObject> {
+  const page = decode(`${kind}List`, body) as Page<KubeObject>;
+  for (const item of page.items ?? []) {
+    item.metadata.deletionTimestamp &&= timeText(item.metadata.deletionTimestamp);
+    if (kind === "Node") reshapeNode(item);
+    else reshapePod(item as Pod);
+  }
+  return page;
+}
+
+export function decodeStatus(body: Uint8Array): { message?: string } {
+  return decode("Status", body) as { message?: string };
+}

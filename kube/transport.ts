@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
+import type { ClusterAddress } from "./address.ts";
+import { ApiError, hasStatus, messageOf, UserError } from "./errors.ts";
+import { type Credentials, signIn } from "./kubeconfig.ts";
+import { decodeStatus, PROTOBUF } from "./protobuf.ts";
+
+export interface Request {
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  path: string;
+  query?: Record<string, string | number | undefined>;
+  accept?: string;
+  body?: unknown;
+}
+
+export interface Answer {
+  contentType: string;
+  bytes: Buffer;
+}
+
+/** The request got no answer. */
+class Unreachable extends UserError {}
+
+const FIRST_CONTACT_MS = 10_000;
+const ANSWER_MS = 70_000; // the API server gives up on its own after 60 s
+const OUTAGE_MS = 90_000;
+
+function reasonIn({ contentType, bytes }: Answer): string {
+  if (contentType.startsWith(PROTOBUF)) return decodeStatus(bytes).message ?? "";
+  const text = bytes.toString();
+  return contentType.includes("json")
+    ? ((JSON.parse(text) as { message?: string }).message ?? text)
+    : text.slice(0, 200);
+}
+
+function explain(status: number, reason: string, context: string): string {
+  if (status === 401) return `The cluster does not accept the credentials of context "${context}". Log in again.`;
+  if (status === 403 && reason.includes(" cannot ")) return `A right is missing: ${reason}`;
+  return reason || `The API server answered ${status}.`;
+}
+
+/** Sends requests over kept-open connections, and rides out throttling, outages and expired credentials. */
+export class Transport {
+  readonly #address: ClusterAddress;
+  #credentials: Promise<Credentials>;
+  #hasAnswered = false;
+
+  constructor(address: ClusterAddress) {
+    this.#address = address;
+    this.#credentials = signIn(address);
+  }
+
+  async context(): Promise<string> {
+    return (await this.#credentials).context;
+  }
+
+  send(request: Request): Promise<Answer> {
+    return pRetry(() => this.#sendOnce(request), {
+      retries: Infinity,
+      minTimeout: 100,
+      maxTimeout: 3000,
+      maxRetryTime: OUTAGE_MS,
+      randomize: true,
+      shouldRetry: ({ error, attemptNumber }) => attemptNumber < this.#attemptsFor(error),
+    });
+  }
+
+  #attemptsFor(error: Error): number {
+    // A cluster that has answered before is probably restarting. One that never has is probably the wrong address.
+    if (error instanceof Unreachable) return this.#hasAnswered ? Infinity : 2;
+    if (hasStatus(error, 429)) return Infinity;
+    if (hasStatus(error, 502, 503, 504)) return 8;
+    if (hasStatus(error, 500)) return 5;
+    return hasStatus(error, 401) ? 3 : 1;
+  }
+
+  async #sendOnce({ method = "GET", path, query = {}, accept = "application/json", body }: Request): Promise<Answer> {
+    const used = this.#credentials;
+    const { context, server, headers, dispatcher } = await used;
+    const url = new URL(server.replace(/\/$/, "") + path);
+    for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, String(value));
+
+    const { statusCode, retryAfter, answer } = await dispatcher
+      .request({
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method,
+        headers: {
+          ...headers,
+          accept,
+          "user-agent": "berth",
+          "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+        },
+        body: body === undefined ? undefined : JSON.stringify(body),
+        // Lets requests share one HTTP/2 connection. It is safe: a write carries the version that it was based on.
+        idempotent: true,
+        blocking: false,
+        signal: AbortSignal.timeout(this.#hasAnswered ? ANSWER_MS : FIRST_CONTACT_MS),
+      })
+      .then(async (response) => ({
+        statusCode: response.statusCode,
+        retryAfter: Number(response.headers["retry-after"]),
+        answer: {
+          contentType: String(response.headers["content-type"]),
+          bytes: Buffer.from(await response.body.arrayBuffer()),
+        },
+      }))
+      .catch((error: unknown) => {
+        const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+        throw new Unreachable(`Cannot reach the cluster of context "${context}" at ${url.origin}: ${cause}`);
+      });
+
+    this.#hasAnswered = true;
+    if (statusCode < 300) return answer;
+    if (statusCode === 401 && used === this.#credentials) this.#credentials = signIn(this.#address);
+    if (retryAfter > 0) await sleep(Math.min(retryAfter * 1000, OUTAGE_MS));
+    throw new ApiError(statusCode, explain(statusCode, reasonIn(answer), context));
+  }
+}
