@@ -4,8 +4,8 @@ import { isMap } from "../kube/json.ts";
 
 // The building blocks of every config schema. Each takes a value as people really type it into a stack file.
 
-/** A number or date has lost its spelling by the time it gets here. This is how Pulumi prints a date. */
-const MANGLED_DATE = /^\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?Z| \d\d:\d\d:\d\d(\.\d+)? [+-]\d{4} \S+)$/;
+/** What Pulumi makes of an unquoted date. */
+const MANGLED_DATE = /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? [+-]\d{4} \S+$/;
 
 export function describe(value: unknown): string {
   if (Array.isArray(value)) return "a list";
@@ -24,7 +24,7 @@ export const verbatim = z
     (value) => (typeof value === "boolean" ? String(value) : value === null ? "" : value),
     z.string({ error: ({ input }) => notText(input) }),
   )
-  .refine((value) => !MANGLED_DATE.test(value) || value.includes("T"), {
+  .refine((value) => !MANGLED_DATE.test(value), {
     error: "YAML read this as a date, not as you wrote it; quote it",
     abort: true,
   });

@@ -23,7 +23,7 @@ export interface Run {
 /** What one type of step does in the provider. A `UserError` fails it with that message alone. */
 export interface Lifecycle<Spec, Pending = never> {
   /** Refuses what only the last run can show to be wrong. Runs in preview too, so it writes nothing. */
-  review?(work: Work<Spec, Pending>, previous: Work<Spec, Pending> | undefined, run: Run): void;
+  review?(work: Work<Spec, Pending>, previous: Work<Spec, Pending> | undefined, run: Pick<Run, "site" | "warn">): void;
   /** Creates or updates. If it fails, the work is stored all the same, and the next `up` applies again. */
   apply?(work: Work<Spec, Pending>, run: Run): Promise<void>;
   /** Undoes the stored work, however much of it was done. */

@@ -1,0 +1,112 @@
+import type { Json } from "../kube/json.ts";
+import type { KubeObject } from "../kube/objects.ts";
+import { isSame, read } from "./access.ts";
+import { Draft, type Stays } from "./draft.ts";
+import type { Slot } from "./slot.ts";
+
+export type Entries = Readonly<Record<Slot, Json>>;
+
+/** What a claimant wants of an object for as long as its config says so. */
+export interface Wants {
+  set?: Entries;
+  /** Slots that must be empty. */
+  remove?: readonly Slot[];
+  /** By parent: the defaults to restate because berth creates that parent. They come and go with it. */
+  scaffolding?: Readonly<Record<Slot, Entries>>;
+}
+
+/** What is done to an object once, in this run. */
+export interface Chores {
+  /** Claims to drop, putting back what was there. */
+  release?: readonly Slot[];
+  /** Claims to drop with the value left in place, because somebody else looks after it now. */
+  handOver?: readonly Slot[];
+  /** Copies that others made of the claimant's entries. They become its own. */
+  adopt?: Entries;
+  /** The lists and maps that exist only to hold those copies. */
+  adoptParents?: readonly Slot[];
+  /** Other people's entries that berth has to move here. They are written for good. */
+  bring?: Entries;
+}
+
+export type Intent = Wants & Chores;
+
+export interface Edit {
+  slot: Slot;
+  from?: Json;
+  to?: Json;
+  cause: "wanted" | "drift" | "scaffolding" | "brought" | "released";
+}
+
+export interface Conflict {
+  slot: Slot;
+  ours?: Json;
+  theirs?: Json;
+  claimants: string[];
+}
+
+export interface Outcome<T> {
+  before: T;
+  /** The same object as `before` if there is nothing to write. */
+  after: T;
+  edits: Edit[];
+  staying: Map<Slot, Stays>;
+  /** Entries that were left out, because another claimant wants another value. */
+  conflicts: Conflict[];
+}
+
+/** Carries out an intent on a copy of the object and of its ledger. */
+export function merge<T extends KubeObject>(before: T, claimant: string, intent: Intent): Outcome<T> {
+  const draft = new Draft(before);
+  const causes = new Map<Slot, Edit["cause"]>();
+  const conflicts: Conflict[] = [];
+
+  function want(slot: Slot, value: Json | undefined, props?: Slot): void {
+    const row = draft.row(slot);
+    const isAsRecorded = row !== undefined && isSame(slot, row.wrote, value);
+    const claimants = row?.by.filter((other) => other !== claimant) ?? [];
+    // Scaffolding is derived from the cluster, so the later reading is the better one.
+    if (claimants.length > 0 && !isAsRecorded && props === undefined) {
+      conflicts.push({ slot, ours: value, theirs: row?.wrote, claimants });
+      return;
+    }
+    causes.set(slot, isAsRecorded && row.by.includes(claimant) ? "drift" : props ? "scaffolding" : "wanted");
+    draft.claim(claimant, slot, value, props);
+  }
+
+  for (const [slot, value] of Object.entries(intent.adopt ?? {})) draft.adopt(claimant, slot, value);
+  for (const parent of intent.adoptParents ?? []) draft.adoptParent(parent);
+  for (const [slot, value] of Object.entries(intent.bring ?? {})) {
+    causes.set(slot, "brought");
+    if (read(before, slot) === undefined) draft.put(slot, value);
+  }
+  for (const [parent, entries] of Object.entries(intent.scaffolding ?? {})) {
+    for (const [slot, value] of Object.entries(entries)) want(slot, value, parent);
+  }
+  for (const [slot, value] of Object.entries(intent.set ?? {})) want(slot, value);
+  for (const slot of intent.remove ?? []) want(slot, undefined);
+
+  const isOurs = (other: string): boolean => other === claimant;
+  draft.disown(isOurs, intent.handOver ?? []);
+  const staying = draft.release(isOurs, intent.release ?? []);
+  for (const slot of intent.release ?? []) causes.set(slot, "released");
+
+  const after = draft.finish();
+  const edits = (after === before ? [] : [...causes])
+    .map(([slot, cause]) => ({ slot, from: read(before, slot), to: read(after, slot), cause }))
+    .filter(({ slot, from, to }) => !isSame(slot, from, to));
+  return { before, after, edits, staying, conflicts };
+}
+
+export function wantedSlots({ set = {}, remove = [], scaffolding = {} }: Wants): Slot[] {
+  return [...Object.keys(set), ...remove, ...Object.values(scaffolding).flatMap(Object.keys)];
+}
+
+/** Both intents as one. They must not disagree. */
+export function join(a: Intent, b: Intent): Intent {
+  const joined: Record<string, object | undefined> = { ...a };
+  for (const [key, part] of Object.entries(b) as [string, object | undefined][]) {
+    joined[key] = Array.isArray(part) ? [joined[key] ?? [], part].flat() : { ...joined[key], ...part };
+  }
+  return joined;
+}

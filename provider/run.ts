@@ -1,0 +1,41 @@
+import * as log from "@pulumi/pulumi/log/index.js";
+import type { Resource } from "@pulumi/pulumi";
+import type { Run } from "../engine/lifecycle.ts";
+import type { Site } from "../engine/site.ts";
+import type { KubeApi } from "../kube/api.ts";
+import { UserError } from "../kube/errors.ts";
+import { printableLines } from "../kube/text.ts";
+
+const connections = new Map<string, Promise<KubeApi>>();
+
+/** The client is loaded on first use: a preview with nothing to do may never need it. */
+function connect({ cluster }: Site): Promise<KubeApi> {
+  const key = JSON.stringify([cluster.context, cluster.kubeconfig]);
+  const api = connections.get(key) ?? import("../kube/api.ts").then(({ KubeApi }) => new KubeApi(cluster));
+  connections.set(key, api);
+  return api;
+}
+
+export function assertSameCluster(own: Site["cluster"], other: { context: string; uid: string }): void {
+  if (own.uid === other.uid) return;
+  throw new UserError(
+    `This stack belongs to the cluster whose kube-system namespace has the UID ${own.uid}, ` +
+      `but context "${other.context}" leads to another one (${other.uid}). Nothing was written. ` +
+      "Point the stack at its own cluster, or make a new stack for this one.",
+  );
+}
+
+export function messagesFor(urn: string): Pick<Run, "progress" | "warn"> {
+  // The log reads nothing of a resource but its URN.
+  const resource = { urn: { promise: () => Promise.resolve(urn) } } as unknown as Resource;
+  return {
+    progress: (message) => void log.info(printableLines(message), resource, undefined, true),
+    warn: (message) => void log.warn(printableLines(message), resource),
+  };
+}
+
+export async function startRun(urn: string, site: Site, signal: AbortSignal): Promise<Run> {
+  const api = await connect(site);
+  assertSameCluster(site.cluster, await api.identity());
+  return { api, site, signal, ...messagesFor(urn) };
+}
