@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pMap from "p-map";
+import { Kubelet, type ContainerRunner } from "../stand-ins/kubelet.ts";
+import { RUNNERS } from "../stand-ins/runners.ts";
+import type { ControlPlane } from "./control-plane.ts";
+import { DEFAULT_NODES, nodeObject, type NodeSpec } from "./nodes.ts";
+import { settle } from "./settle.ts";
+
+export interface Contents {
+  nodes?: NodeSpec[];
+  runners?: ContainerRunner[];
+}
+
+// The API server keeps these up to date by itself.
+const SELF_MAINTAINED = /^\/registry\/(leases\/kube-system|masterleases|ranges|apiregistration\.k8s\.io|flowschemas)\//;
+
+export async function addNodes({ api }: ControlPlane, nodes: NodeSpec[]): Promise<void> {
+  await pMap(nodes, (node) => api.create("/api/v1/nodes", nodeObject(node)), { concurrency: 16 });
+}
+
+/** A control plane with its controllers, nodes and stand-ins. */
+export class Cluster {
+  readonly plane: ControlPlane;
+  kubelet?: Kubelet;
+
+  private constructor(plane: ControlPlane) {
+    this.plane = plane;
+  }
+
+  static async on(plane: ControlPlane): Promise<Cluster> {
+    await plane.startControllers();
+    await plane.etcd.save();
+    return new Cluster(plane);
+  }
+
+  /** Throws away all that was done to the cluster, and fills it anew. */
+  async reset({ nodes = DEFAULT_NODES, runners = RUNNERS }: Contents = {}): Promise<void> {
+    await this.stopStandIns();
+    // A controller that has not yet heard of the wipe may write once more.
+    while (await this.plane.etcd.restore((key) => SELF_MAINTAINED.test(key))) await sleep(100);
+
+    await addNodes(this.plane, nodes);
+    this.kubelet = new Kubelet(this.plane, runners);
+    await this.kubelet.start();
+    await this.settled();
+  }
+
+  settled(): Promise<void> {
+    return settle(this.plane, () => undefined);
+  }
+
+  async stopStandIns(): Promise<void> {
+    await this.kubelet?.stop();
+  }
+}

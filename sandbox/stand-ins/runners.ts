@@ -1,0 +1,4 @@
+import type { ContainerRunner } from "./kubelet.ts";
+
+/** The containers that the stand-in kubelet really runs. */
+export const RUNNERS: ContainerRunner[] = [];

@@ -1,0 +1,99 @@
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Cluster } from "../../sandbox/cluster/cluster.ts";
+import { ControlPlane } from "../../sandbox/cluster/control-plane.ts";
+import { installTools } from "../../sandbox/tools/install.js";
+import { handleOf } from "./cluster-handle.js";
+import { afterRun } from "./cluster-hooks.js";
+
+export { DEFAULT_NODES, manyNodes } from "../../sandbox/cluster/nodes.ts";
+export { until } from "../../sandbox/cluster/until.ts";
+
+/** RBAC rules for `cluster.kubeconfigFor({ rules })`. */
+export const READ_ONLY = [{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "list", "watch"] }];
+
+/** Starts an etcd and an API server of their own, with no controllers and no stand-ins. End it with `stop()`. */
+export async function startBareCluster({ nodes = [], audit = true } = {}) {
+  const { env } = await installTools();
+  const directory = await mkdtemp(join(tmpdir(), "berth-test-"));
+  const plane = await ControlPlane.start({ directory, env, audit });
+  const ended = new AbortController();
+  async function stop() {
+    ended.abort();
+    await plane.stop();
+    await rm(directory, { recursive: true, force: true });
+  }
+  afterRun(stop);
+  const cluster = { ...handleOf(plane), ended: ended.signal, stop };
+  await cluster.addNodes(nodes);
+  return cluster;
+}
+
+let shared;
+let previousUse;
+
+async function startShared() {
+  const bare = await startBareCluster();
+  const cluster = await Cluster.on(bare.plane);
+  afterRun(() => cluster.stopStandIns());
+  return { bare, cluster };
+}
+
+/**
+ * Gives the one cluster of this test run, emptied and filled anew. The first call starts it.
+ *
+ * - `nodes`: specs as for `addNode`; by default DEFAULT_NODES.
+ * - `odf`: `false` (the default), `true`, or the options of `installOdf`.
+ * - `runners`: the containers that the stand-in kubelet really runs; by default those of the sandbox.
+ *
+ * The stand-ins run in this process, so a test must not block it, as `execSync` would.
+ */
+export async function useCluster(contents = {}) {
+  const { bare, cluster } = await (shared ??= startShared());
+  previousUse?.abort();
+  previousUse = new AbortController();
+  await cluster.reset(contents);
+  const { api } = bare.plane;
+
+  return {
+    ...bare,
+    stop: undefined, // the run owns this cluster
+    /** Aborts when the cluster is next reset or stopped. */
+    ended: AbortSignal.any([bare.ended, previousUse.signal]),
+
+    /** Waits until the operators have caught up, and each workload has rolled out or cannot. */
+    settled: () => cluster.settled(),
+
+    /** Marks a node as the node lifecycle controller would when its kubelet falls silent, or is back. */
+    async setNodeReady(name, ready) {
+      const key = "node.kubernetes.io/unreachable";
+      const { spec, status } = await bare.node(name);
+      const others = (spec.taints ?? []).filter((taint) => taint.key !== key);
+      const taints = ready ? others : [...others, { key, effect: "NoSchedule" }];
+      const conditions = status.conditions.map((condition) =>
+        condition.type === "Ready" ? { type: "Ready", status: ready ? "True" : "Unknown" } : condition,
+      );
+      await api.patch(`/api/v1/nodes/${name}`, { spec: { taints } });
+      await api.patch(`/api/v1/nodes/${name}/status`, { status: { conditions } });
+    },
+
+    /** Keeps matching pods that start from now on waiting, for this reason. Gives a function that lets them go. */
+    holdPods: (handles, reason = "ContainerCreating", message = undefined) =>
+      cluster.kubelet.addRunner({
+        handles,
+        async run(_pod, { report, signal }) {
+          report({ is: "waiting", reason, message });
+          await once(signal, "abort");
+        },
+      }),
+
+    /** Lets matching pods that start from now on crash. Gives a function that ends it. */
+    failPods: (handles, message = "crashed") =>
+      cluster.kubelet.addRunner({ handles, run: () => Promise.reject(new Error(message)) }),
+
+    /** Adds a ContainerRunner of sandbox/stand-ins/kubelet.ts. Gives a function that takes it away. */
+    addRunner: (runner) => cluster.kubelet.addRunner(runner),
+  };
+}
