@@ -13,6 +13,8 @@ export interface Contents {
 
 // The API server keeps these up to date by itself.
 const SELF_MAINTAINED = /^\/registry\/(leases\/kube-system|masterleases|ranges|apiregistration\.k8s\.io|flowschemas)\//;
+// What a controller may still make before it has heard of the wipe.
+const STRAGGLERS = /^\/registry\/(pods|replicasets|controllerrevisions)\//;
 
 export async function addNodes({ api }: ControlPlane, nodes: NodeSpec[]): Promise<void> {
   await pMap(nodes, (node) => api.create("/api/v1/nodes", nodeObject(node)), { concurrency: 16 });
@@ -36,8 +38,11 @@ export class Cluster {
   /** Throws away all that was done to the cluster, and fills it anew. */
   async reset({ nodes = DEFAULT_NODES, runners = RUNNERS }: Contents = {}): Promise<void> {
     await this.stopStandIns();
-    // A controller that has not yet heard of the wipe may write once more.
-    while (await this.plane.etcd.restore((key) => SELF_MAINTAINED.test(key))) await sleep(100);
+    let wiped = await this.plane.etcd.restore((key) => SELF_MAINTAINED.test(key));
+    while (wiped) {
+      await sleep(100);
+      wiped = await this.plane.etcd.restore((key) => !STRAGGLERS.test(key));
+    }
 
     await addNodes(this.plane, nodes);
     this.kubelet = new Kubelet(this.plane, runners);
