@@ -24,6 +24,7 @@ export interface ControlPlaneOptions {
   env: NodeJS.ProcessEnv;
   /** Whether to log requests. */
   audit?: boolean;
+  apiServerFlags?: Flags;
 }
 
 /** A real etcd and API server on loopback, and on request the real controller manager and scheduler. */
@@ -52,7 +53,7 @@ export class ControlPlane {
     return plane;
   }
 
-  private constructor({ directory, env, audit }: ControlPlaneOptions, etcd: Etcd, port: number) {
+  private constructor({ directory, env, audit, apiServerFlags }: ControlPlaneOptions, etcd: Etcd, port: number) {
     this.directory = directory;
     this.env = env;
     this.etcd = etcd;
@@ -88,6 +89,7 @@ export class ControlPlane {
         "audit-log-path": this.auditLog,
         "audit-log-maxsize": 10_000,
       }),
+      ...apiServerFlags,
     };
   }
 

@@ -15,10 +15,10 @@ export { until } from "../../sandbox/cluster/until.ts";
 export const READ_ONLY = [{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "list", "watch"] }];
 
 /** Starts an etcd and an API server of their own, with no controllers and no stand-ins. End it with `stop()`. */
-export async function startBareCluster({ nodes = [], audit = true } = {}) {
+export async function startBareCluster({ nodes = [], audit = true, apiServerFlags } = {}) {
   const { env } = await installTools();
   const directory = await mkdtemp(join(tmpdir(), "berth-test-"));
-  const plane = await ControlPlane.start({ directory, env, audit });
+  const plane = await ControlPlane.start({ directory, env, audit, apiServerFlags });
   const ended = new AbortController();
   async function stop() {
     ended.abort();
