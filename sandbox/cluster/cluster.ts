@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import { Kubelet, type ContainerRunner } from "../stand-ins/kubelet.ts";
+import { OdfOperators, type OdfOptions } from "../stand-ins/odf/operators.ts";
 import { RUNNERS } from "../stand-ins/runners.ts";
 import type { ControlPlane } from "./control-plane.ts";
 import { DEFAULT_NODES, nodeObject, type NodeSpec } from "./nodes.ts";
@@ -8,6 +9,7 @@ import { settle } from "./settle.ts";
 
 export interface Contents {
   nodes?: NodeSpec[];
+  odf?: OdfOptions;
   runners?: ContainerRunner[];
 }
 
@@ -24,6 +26,7 @@ export async function addNodes({ api }: ControlPlane, nodes: NodeSpec[]): Promis
 export class Cluster {
   readonly plane: ControlPlane;
   kubelet?: Kubelet;
+  odf?: OdfOperators;
 
   private constructor(plane: ControlPlane) {
     this.plane = plane;
@@ -36,7 +39,7 @@ export class Cluster {
   }
 
   /** Throws away all that was done to the cluster, and fills it anew. */
-  async reset({ nodes = DEFAULT_NODES, runners = RUNNERS }: Contents = {}): Promise<void> {
+  async reset({ nodes = DEFAULT_NODES, odf, runners = RUNNERS }: Contents = {}): Promise<void> {
     await this.stopStandIns();
     let wiped = await this.plane.etcd.restore((key) => SELF_MAINTAINED.test(key));
     while (wiped) {
@@ -47,14 +50,22 @@ export class Cluster {
     await addNodes(this.plane, nodes);
     this.kubelet = new Kubelet(this.plane, runners);
     await this.kubelet.start();
+    await (odf ? this.installOdf(odf) : this.settled());
+  }
+
+  async installOdf(options: OdfOptions): Promise<void> {
+    if (this.odf) throw new Error("ODF is installed already");
+    this.odf = await OdfOperators.install(this.plane.api, options);
     await this.settled();
   }
 
   settled(): Promise<void> {
-    return settle(this.plane, () => undefined);
+    return settle(this.plane, () => this.odf?.catchUp());
   }
 
   async stopStandIns(): Promise<void> {
+    await this.odf?.stop();
+    this.odf = undefined;
     await this.kubelet?.stop();
   }
 }

@@ -7,7 +7,9 @@ import { ControlPlane } from "../../sandbox/cluster/control-plane.ts";
 import { installTools } from "../../sandbox/tools/install.js";
 import { handleOf } from "./cluster-handle.js";
 import { afterRun } from "./cluster-hooks.js";
+import { realSchemas } from "./cluster-crds.js";
 
+export { hasRealCrds } from "./cluster-crds.js";
 export { DEFAULT_NODES, manyNodes } from "../../sandbox/cluster/nodes.ts";
 export { until } from "../../sandbox/cluster/until.ts";
 
@@ -31,6 +33,11 @@ export async function startBareCluster({ nodes = [], audit = true, apiServerFlag
   return cluster;
 }
 
+function odfOptions(odf) {
+  const { realCrds, ...options } = odf === true ? {} : odf;
+  return { ...options, schemas: realCrds ? realSchemas : undefined };
+}
+
 let shared;
 let previousUse;
 
@@ -50,11 +57,11 @@ async function startShared() {
  *
  * The stand-ins run in this process, so a test must not block it, as `execSync` would.
  */
-export async function useCluster(contents = {}) {
+export async function useCluster({ odf = false, ...contents } = {}) {
   const { bare, cluster } = await (shared ??= startShared());
   previousUse?.abort();
   previousUse = new AbortController();
-  await cluster.reset(contents);
+  await cluster.reset({ ...contents, odf: odf ? odfOptions(odf) : undefined });
   const { api } = bare.plane;
 
   return {
@@ -65,6 +72,21 @@ export async function useCluster(contents = {}) {
 
     /** Waits until the operators have caught up, and each workload has rolled out or cannot. */
     settled: () => cluster.settled(),
+
+    /** Takes the InstallOptions of sandbox/stand-ins/odf/fresh-install.ts, and `realCrds` if `hasRealCrds`. */
+    installOdf: (options = {}) => cluster.installOdf(odfOptions(options)),
+
+    async upgradeOdf(release) {
+      await cluster.odf.upgrade(release);
+      await cluster.settled();
+    },
+
+    /** The live objects of the install, as the functions of sandbox/stand-ins/odf/model.ts take them. */
+    odfObjects: () => cluster.odf.objects(),
+
+    /** While paused, OLM and ODF's operators write nothing. */
+    pauseOdf: () => cluster.odf.pause(),
+    resumeOdf: () => cluster.odf.resume(),
 
     /** Marks a node as the node lifecycle controller would when its kubelet falls silent, or is back. */
     async setNodeReady(name, ready) {

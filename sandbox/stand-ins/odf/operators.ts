@@ -1,0 +1,163 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import type { V1Deployment, V1Node } from "@kubernetes/client-node";
+import { ApiError, ignoring, type Api } from "../../cluster/api.ts";
+import { watch } from "../../cluster/watch.ts";
+import { applyCrds, type SchemaSource } from "./crds.ts";
+import { freshInstall, type InstallOptions } from "./fresh-install.ts";
+import { MAKERS, reconciled, upgraded } from "./model.ts";
+import { apiVersions, Install, NotInstalled, type OdfObject } from "./objects.ts";
+import { ODF_OPERATOR } from "./olm.ts";
+import { OperatorPanic } from "./osd.ts";
+import { parseRelease, type Release } from "./release.ts";
+import { collectionPath, pathOf, readObjects, writeChanges } from "./store.ts";
+import { manifestOf } from "./workload.ts";
+
+const RETRY_MS = 100;
+
+export interface OdfOptions extends InstallOptions {
+  schemas?: SchemaSource;
+}
+
+/** Stand-ins for OLM and ODF's operators: they keep the cluster as `model.ts` says it should be. */
+export class OdfOperators {
+  readonly namespace: string;
+  readonly #api: Api;
+  readonly #schemas?: SchemaSource;
+  readonly #applied = new Map<string, { maker: string; manifest?: OdfObject; generation?: number }>();
+  #release: Release;
+  #watches = new AbortController();
+  #queue: Promise<unknown> = Promise.resolve();
+  #queued = false;
+  #paused = false;
+  #odfOperatorRuns = true;
+
+  private constructor(api: Api, { parent, release }: Install, schemas?: SchemaSource) {
+    this.#api = api;
+    this.#release = release;
+    this.#schemas = schemas;
+    this.namespace = parent.metadata.namespace ?? "";
+  }
+
+  static async install(api: Api, options: OdfOptions): Promise<OdfOperators> {
+    const objects = freshInstall(options, await api.list<V1Node>("/api/v1/nodes"));
+    const operators = new OdfOperators(api, new Install(objects), options.schemas);
+    await api.create("/api/v1/namespaces", { metadata: { name: operators.namespace } }).catch(ignoring(409));
+    await applyCrds(api, operators.#release, options.schemas);
+    await writeChanges(api, [], objects);
+    await operators.#watch();
+    return operators;
+  }
+
+  objects(): Promise<OdfObject[]> {
+    return readObjects(this.#api, this.namespace, this.#release);
+  }
+
+  async upgrade(to: string): Promise<void> {
+    const release = parseRelease(to);
+    await this.stop();
+    await applyCrds(this.#api, release, this.#schemas);
+    this.#release = release;
+    const objects = await this.objects();
+    await writeChanges(this.#api, objects, upgraded(objects, to));
+    await this.#watch();
+  }
+
+  async pause(): Promise<void> {
+    this.#paused = true;
+    await this.#queue;
+  }
+
+  resume(): void {
+    this.#paused = false;
+    this.#trigger();
+  }
+
+  /** Resolves after a pass that began after this call. */
+  catchUp(): Promise<void> {
+    const pass = this.#queue.then(() => this.#pass());
+    this.#queue = pass.catch(() => undefined);
+    return pass;
+  }
+
+  async stop(): Promise<void> {
+    this.#watches.abort();
+    await this.#queue;
+  }
+
+  async #watch(): Promise<void> {
+    this.#watches = new AbortController();
+    const follow = (apiVersion: string, kind: string, listener: (object: OdfObject, deleted: boolean) => void) =>
+      watch(this.#api, collectionPath(apiVersion, kind, this.namespace), this.#watches.signal, listener);
+    await Promise.all([
+      ...Object.entries(apiVersions(this.#release)).map(([kind, version]) =>
+        follow(version, kind, () => this.#trigger()),
+      ),
+      ...["Deployment", "DaemonSet", "StatefulSet"].map((kind) =>
+        follow("apps/v1", kind, (object, deleted) =>
+          this.#onWorkload({ ...object, apiVersion: "apps/v1", kind }, deleted),
+        ),
+      ),
+    ]);
+  }
+
+  #onWorkload(workload: OdfObject, deleted: boolean): void {
+    const applied = this.#applied.get(pathOf(workload));
+    const editedByHand = deleted || (workload.metadata.generation ?? 0) > (applied?.generation ?? Infinity);
+    if (applied && editedByHand) {
+      applied.manifest = undefined;
+      this.#trigger();
+    }
+    if (workload.metadata.name === ODF_OPERATOR) {
+      this.#odfOperatorRuns = Boolean((workload as V1Deployment).status?.readyReplicas);
+      this.#trigger();
+    }
+  }
+
+  #trigger(): void {
+    if (this.#queued) return;
+    this.#queued = true;
+    void this.#queue.then(async () => {
+      this.#queued = false;
+      await this.catchUp().catch(() => sleep(RETRY_MS).then(() => this.#trigger()));
+    });
+  }
+
+  async #pass(): Promise<void> {
+    if (this.#paused || this.#watches.signal.aborted) return;
+    try {
+      const objects = await this.objects();
+      const wanted = reconciled(objects, { odfOperatorRuns: this.#odfOperatorRuns });
+      await writeChanges(this.#api, objects, wanted);
+      const install = new Install(wanted);
+      await Promise.all(Object.entries(MAKERS).map(([maker, make]) => this.#deploy(install, maker, make)));
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 409) return this.#pass();
+      if (!(error instanceof NotInstalled)) throw error;
+    }
+  }
+
+  async #deploy(install: Install, maker: string, make: (typeof MAKERS)[string]): Promise<void> {
+    let manifests: OdfObject[];
+    try {
+      manifests = make(install).map((workload) => manifestOf(workload, this.namespace, install.release.version));
+    } catch (error) {
+      if (error instanceof OperatorPanic) return;
+      throw error;
+    }
+    const wanted = new Map(manifests.map((manifest) => [pathOf(manifest), manifest]));
+    const applying = [...wanted].map(async ([path, manifest]) => {
+      if (isDeepStrictEqual(manifest, this.#applied.get(path)?.manifest)) return;
+      // A real operator also just keeps the old workload when a mistyped toleration makes the new one invalid.
+      const live = await this.#api.apply(path, manifest, "stand-in-operator").catch(ignoring(422));
+      this.#applied.set(path, { maker, manifest, generation: live?.metadata?.generation });
+    });
+    await Promise.all(applying);
+
+    for (const [path, applied] of this.#applied) {
+      if (applied.maker !== maker || wanted.has(path)) continue;
+      await this.#api.delete(path).catch(ignoring(404));
+      this.#applied.delete(path);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { checkout } from "../../sandbox/tools/install.js";
+
+const folder = join(checkout, "..", "shared", "crds");
+
+/** The upstream CRDs are not part of the project. A test that wants them skips when they are not beside it. */
+export const hasRealCrds = existsSync(folder);
+
+const STORAGE_CLUSTER_MINORS = [22, 20, 19, 18, 16, 14];
+
+function fileFor(kind, release) {
+  if (kind === "Subscription") return "olm-subscription";
+  if (kind === "StorageCluster") {
+    return `ocs-storagecluster-4.${STORAGE_CLUSTER_MINORS.find((minor) => 400 + minor <= release.number)}`;
+  }
+  if (kind === "OCSInitialization") return undefined;
+  // The v1alpha1 of 4.19 already has `controllerPlugin.hostNetwork`, which that of v0.2.0 lacks.
+  return `cephcsi-${kind.toLowerCase()}-${release.number >= 419 ? "main" : "v0.2.0-v1alpha1"}`;
+}
+
+const schemas = new Map();
+
+/** The upstream schema of that release, or of the nearest one before it. */
+export function realSchemas(kind, release) {
+  const file = fileFor(kind, release);
+  if (file && !schemas.has(file)) {
+    const crd = parse(readFileSync(join(folder, `${file}.crd.yaml`), "utf8"));
+    schemas.set(file, crd.spec.versions[0].schema.openAPIV3Schema);
+  }
+  return schemas.get(file);
+}
