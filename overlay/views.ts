@@ -1,8 +1,8 @@
-import type { KubeObject } from "../kube/objects.ts";
+import type { KubeObject, Labels } from "../kube/objects.ts";
 import type { Whose } from "./claimant.ts";
 import { Draft } from "./draft.ts";
 import { readLedger } from "./ledger.ts";
-import type { Slot } from "./slot.ts";
+import { placeOf, type Slot } from "./slot.ts";
 
 export function claimedSlots(object: KubeObject, whose: Whose): Slot[] {
   return Object.entries(readLedger(object).entries).flatMap(([slot, { by }]) => (by.some(whose) ? slot : []));
@@ -22,4 +22,16 @@ export function disowned<T extends KubeObject>(object: T, whose: Whose): T {
   const draft = new Draft(object);
   draft.disown(whose, claimedSlots(object, whose));
   return draft.finish();
+}
+
+/** The labels from before those claimants came. Drift does not show in them, since the next `up` mends it. */
+export function labelsWithout(object: KubeObject, whose: Whose): Labels {
+  const labels = new Map(Object.entries(object.metadata.labels ?? {}));
+  for (const [slot, { before, by }] of Object.entries(readLedger(object).entries)) {
+    const [top, section, key = ""] = placeOf(slot).path;
+    if (top !== "metadata" || section !== "labels" || !by.every(whose)) continue;
+    if (typeof before === "string") labels.set(key, before);
+    else labels.delete(key);
+  }
+  return Object.fromEntries(labels);
 }

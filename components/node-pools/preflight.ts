@@ -1,0 +1,63 @@
+import type { Lifecycle } from "../../engine/lifecycle.ts";
+import { packNames, unpackNames } from "../../engine/names.ts";
+import { UserError } from "../../kube/errors.ts";
+import { listNames } from "../../kube/text.ts";
+import { about, type Finding } from "../report.ts";
+import type { Membership } from "./members.ts";
+
+// A pool or a node that is not there is a typo if it never was, and no reason to stop if it has gone since.
+// Only state can tell the two apart. So this is a step, and the first one, which refuses before anything is written.
+
+export interface PreflightSpec {
+  /** By pool: the selector, for pools that must match a node. */
+  selectors: Record<string, string>;
+  namedNodes: string;
+  emptyPools: string[];
+  /** By pool: the named nodes that do not exist. */
+  missingNodes: Record<string, string>;
+}
+
+export function planPreflight(memberships: readonly Membership[]): { spec: PreflightSpec; findings: Finding[] } {
+  const spec: PreflightSpec = { selectors: {}, namedNodes: "", emptyPools: [], missingNodes: {} };
+  const named = new Set<string>();
+  const findings: Finding[] = [];
+  for (const { pool, members } of memberships) {
+    if ("names" in pool.match) {
+      const present = new Set(members.map(({ name }) => name));
+      const missing = pool.match.names.filter((name) => !present.has(name));
+      for (const name of pool.mayBeEmpty ? present : pool.match.names) named.add(name);
+      if (missing.length > 0 && !pool.mayBeEmpty) spec.missingNodes[pool.name] = packNames(missing);
+      findings.push(
+        ...about(missing, {
+          level: "warning",
+          topic: "missing",
+          message: `Pool ${pool.name} names nodes that do not exist`,
+        }),
+      );
+    } else if (!pool.mayBeEmpty) {
+      spec.selectors[pool.name] = JSON.stringify(pool.match.requirements);
+      if (members.length > 0) continue;
+      spec.emptyPools.push(pool.name);
+      findings.push({ level: "warning", topic: "missing", message: `Pool ${pool.name} matches no node.` });
+    }
+  }
+  return { spec: { ...spec, namedNodes: packNames([...named]) }, findings };
+}
+
+export const preflight: Lifecycle<PreflightSpec> = {
+  review({ spec }, previous) {
+    const wasNamed = new Set(unpackNames(previous?.spec.namedNodes ?? ""));
+    const mistakes = [
+      ...spec.emptyPools
+        .filter((pool) => spec.selectors[pool] !== previous?.spec.selectors[pool])
+        .map((pool) => `berth:pools.${pool}.selector: matches no node; mend it, or set mayBeEmpty if that is expected`),
+      ...Object.entries(spec.missingNodes).flatMap(([pool, missing]) => {
+        const unknown = unpackNames(missing).filter((name) => !wasNamed.has(name));
+        return unknown.length > 0
+          ? `berth:pools.${pool}.nodes: the cluster has no node ${listNames(unknown)}; check the spelling`
+          : [];
+      }),
+    ];
+    if (mistakes.length > 0) throw new UserError(mistakes.join("\n"));
+  },
+};

@@ -1,0 +1,111 @@
+import type { Site } from "../engine/site.ts";
+import type { Json } from "../kube/json.ts";
+import { type KubeObject, nameOf } from "../kube/objects.ts";
+import { listNames } from "../kube/text.ts";
+import { valueText } from "../overlay/access.ts";
+import { ownerOf } from "../overlay/claimant.ts";
+import type { Stays } from "../overlay/draft.ts";
+import { LEDGER_ANNOTATION } from "../overlay/ledger.ts";
+import type { Conflict, Edit } from "../overlay/merge.ts";
+import type { PlannedObject } from "../overlay/plan.ts";
+import { placeOf, type Slot, slotOf } from "../overlay/slot.ts";
+import { type Change, type ChangeGroup, type Finding, gather, type Report } from "./report.ts";
+
+const ANNOTATION_BYTES = 256 * 1024;
+
+const NOTES: Record<Edit["cause"], string | undefined> = {
+  wanted: undefined,
+  drift: "drift",
+  scaffolding: "restates a default",
+  brought: "hand-written, moved here for good",
+  released: "undone",
+};
+
+const WHY_IT_STAYS: Record<Stays, string> = {
+  shared: "another stack still wants it",
+  original: "it was there before berth",
+  changed: "somebody changed it after berth wrote it",
+  needed: "it restates a default for a block that others have added to",
+};
+
+/** `label tier`, `taint gpu:NoSchedule`, or the path of any other field or list. */
+export function subjectOf(slot: Slot): string {
+  const { path, item = "" } = placeOf(slot);
+  if (path[0] === "metadata") return `${path[1] === "labels" ? "label" : "annotation"} ${path[2] ?? ""}`;
+  return path.at(-1) === "taints" ? `taint ${item}` : slotOf(path);
+}
+
+function shown(slot: Slot, value: Json | undefined): string | undefined {
+  return value === undefined ? undefined : valueText(slot, value);
+}
+
+function changesOf({ before, after, edits }: PlannedObject<KubeObject>): Change[] {
+  if (edits.length > 0 || after === before) {
+    return edits.map(({ slot, from, to, cause }) => ({
+      subject: subjectOf(slot),
+      from: shown(slot, from),
+      to: shown(slot, to),
+      note: NOTES[cause],
+    }));
+  }
+  const [from, to] = [before, after].map(({ metadata }) => metadata.annotations?.[LEDGER_ANNOTATION] && "claims");
+  return [{ subject: `annotation ${LEDGER_ANNOTATION}`, from, to, note: "only berth's record changes" }];
+}
+
+function conflictFinding({ slot, ours, theirs, claimants }: Conflict, { owner }: Site): Finding {
+  const wish = (value?: Json): string => (value === undefined ? "absent" : JSON.stringify(shown(slot, value)));
+  const others = claimants.map((claimant) => (ownerOf(claimant) === owner ? claimant : ownerOf(claimant)));
+  return {
+    level: "refusal",
+    topic: "conflict",
+    message: `This stack wants ${subjectOf(slot)} ${wish(ours)}, but stack ${listNames(others)} wants it ${wish(theirs)} on`,
+    cure: "Give both the same value. If that stack is gone, drop its claims with berth release --owner.",
+  };
+}
+
+function annotationBytes({ metadata }: KubeObject): number {
+  return Object.entries(metadata.annotations ?? {}).reduce(
+    (sum, [key, value]) => sum + key.length + Buffer.byteLength(value),
+    0,
+  );
+}
+
+function findingsOf({ kind, before, after, conflicts, staying }: PlannedObject<KubeObject>, site: Site): Finding[] {
+  const findings = conflicts.map((conflict) => conflictFinding(conflict, site));
+  for (const [slot, why] of staying) {
+    const { path, item } = placeOf(slot);
+    const subject =
+      item === undefined || path.at(-1) === "taints" ? subjectOf(slot) : `toleration ${item} in ${subjectOf(slot)}`;
+    findings.push({
+      level: "note",
+      topic: "stays",
+      message: `The ${subject} is left as it is, because ${WHY_IT_STAYS[why]}, on`,
+    });
+  }
+  if (after !== before && annotationBytes(after) > ANNOTATION_BYTES) {
+    const message = "With berth's entries and its ledger, annotations would pass Kubernetes' limit of 256 KiB on";
+    findings.push({
+      level: "refusal",
+      topic: "size",
+      message,
+      cure: "Shorten or delete the largest annotations there.",
+    });
+  }
+  return findings.map((finding) => ({
+    ...finding,
+    names: [kind === "Node" ? nameOf(before) : `${kind} ${nameOf(before)}`],
+  }));
+}
+
+/** An overlay's plan in words, with objects that get the same changes in one group. */
+export function reportOverlay(objects: readonly PlannedObject<KubeObject>[], site: Site): Report {
+  const groups = new Map<string, ChangeGroup>();
+  for (const object of objects.filter(({ before, after }) => after !== before)) {
+    const changes = changesOf(object);
+    const key = JSON.stringify([object.kind, changes]);
+    const group = groups.get(key) ?? { kind: object.kind, names: [], changes };
+    group.names.push(nameOf(object.before));
+    groups.set(key, group);
+  }
+  return { changes: [...groups.values()], findings: gather(objects.flatMap((object) => findingsOf(object, site))) };
+}
