@@ -1,5 +1,5 @@
-import type { KubernetesListObject, KubernetesObject } from "@kubernetes/client-node";
 import { Pool, type Dispatcher } from "undici";
+import type { KubernetesListObject, KubernetesObject } from "./kinds.ts";
 
 export class ApiError extends Error {
   readonly status: number;

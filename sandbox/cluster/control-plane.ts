@@ -37,7 +37,7 @@ export class ControlPlane {
   readonly keyFile: string;
   readonly auditLog: string;
   /** Two cluster admins: `berth` for whatever is under test, `sandbox` for everything else. */
-  readonly tokens = { berth: randomUUID(), sandbox: randomUUID() };
+  readonly tokens: Record<"berth" | "sandbox", string> = { berth: randomUUID(), sandbox: randomUUID() };
   readonly #apiServerFlags: Flags;
   #apiServer?: Daemon;
   #controllers: Daemon[] = [];
@@ -100,7 +100,7 @@ export class ControlPlane {
 
   /** Writes a kubeconfig, and gives its path. */
   writeKubeconfig({
-    token = this.tokens.berth as string,
+    token = this.tokens.berth,
     server = this.server,
     context = CONTEXT,
     name = `kubeconfig-${randomUUID()}`,

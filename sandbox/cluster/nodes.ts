@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { V1Node, V1NodeStatus, V1Taint } from "@kubernetes/client-node";
+import type { V1Node, V1NodeStatus, V1Taint } from "./kinds.ts";
 
 export interface NodeSpec {
   name: string;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { V1DaemonSet, V1Deployment, V1Pod, V1StatefulSet } from "@kubernetes/client-node";
 import { isReady } from "../stand-ins/pod-status.ts";
 import type { ControlPlane } from "./control-plane.ts";
+import type { V1DaemonSet, V1Deployment, V1Pod, V1StatefulSet } from "./kinds.ts";
 import { until } from "./until.ts";
 
 const QUIET_MS = 100;

@@ -1,9 +1,9 @@
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { KubernetesListObject, KubernetesObject } from "@kubernetes/client-node";
 import type { Api } from "./api.ts";
+import type { KubernetesListObject, KubernetesObject } from "./kinds.ts";
 
-type Listener<T> = (object: T, deleted: boolean) => void;
+export type Listener<T> = (object: T, deleted: boolean) => void;
 
 /**
  * Reports each object of a collection, and then each change, until the signal aborts. It outlasts a restart of

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { V1Node, V1Pod } from "@kubernetes/client-node";
 import pRetry from "p-retry";
 import { ignoring } from "../cluster/api.ts";
 import type { ControlPlane } from "../cluster/control-plane.ts";
+import type { V1Node, V1Pod } from "../cluster/kinds.ts";
 import { readyStatus } from "../cluster/nodes.ts";
 import { watch } from "../cluster/watch.ts";
 import { isReady, podStatus, type PodState } from "./pod-status.ts";
@@ -31,6 +31,25 @@ interface Worker {
 
 const podPath = ({ metadata }: V1Pod): string =>
   `/api/v1/namespaces/${metadata?.namespace ?? ""}/pods/${metadata?.name ?? ""}`;
+
+/** Runs a container again and again as the restart policy says, and gives the state in which it ends. */
+async function runToEnd(runner: ContainerRunner, pod: V1Pod, container: Container): Promise<PodState> {
+  const { signal, report } = container;
+  const policy = pod.spec?.restartPolicy;
+  let message = "the container exited";
+  while (!signal.aborted) {
+    try {
+      await runner.run(pod, container);
+      if (policy !== "Always") return { is: "succeeded" };
+    } catch (error) {
+      message = error instanceof Error ? error.message : String(error);
+      if (policy === "Never") break;
+    }
+    report({ is: "waiting", reason: "CrashLoopBackOff", message });
+    await sleep(RESTART_DELAY_MS, undefined, { signal }).catch(() => undefined);
+  }
+  return { is: "failed", message };
+}
 
 /** A stand-in for the kubelets of all nodes. It leaves the pods of a node that is not Ready as they are. */
 export class Kubelet {
@@ -119,21 +138,7 @@ export class Kubelet {
       this.#track(reported);
     };
     const runner = this.#runners.find((candidate) => candidate.handles(pod));
-    if (!runner) return report({ is: "ready" });
-
-    const policy = pod.spec?.restartPolicy;
-    while (!signal.aborted) {
-      try {
-        await runner.run(pod, { plane: this.#plane, signal, report });
-        if (policy !== "Always") return report({ is: "succeeded" });
-        report({ is: "waiting", reason: "CrashLoopBackOff", message: "the container exited" });
-      } catch (error) {
-        const message = error instanceof Error ? error.message : String(error);
-        if (policy === "Never") return report({ is: "failed", message });
-        report({ is: "waiting", reason: "CrashLoopBackOff", message });
-      }
-      await sleep(RESTART_DELAY_MS, undefined, { signal }).catch(() => undefined);
-    }
+    report(runner ? await runToEnd(runner, pod, { plane: this.#plane, signal, report }) : { is: "ready" });
   }
 
   async #halt({ metadata }: V1Pod): Promise<void> {

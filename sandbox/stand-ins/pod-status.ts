@@ -1,4 +1,4 @@
-import type { V1ContainerState, V1Pod, V1PodStatus } from "@kubernetes/client-node";
+import type { V1ContainerState, V1Pod, V1PodStatus } from "../cluster/kinds.ts";
 
 export type PodState =
   | { is: "starting" | "ready" | "succeeded" }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { DEFAULT_NODES, READ_ONLY, until, useCluster } from "../support/cluster.js";
+import { DEFAULT_NODES, manyNodes, READ_ONLY, startBareCluster, until, useCluster } from "../support/cluster.js";
 import { startProxy } from "../support/proxy.js";
 import { newStack } from "../support/stack.js";
 
@@ -97,6 +97,33 @@ describe("the sandbox cluster", () => {
     assert.equal((await label("b")).failed, true);
     assert.equal((await cluster.node("a")).metadata.labels.via, undefined);
     assert.equal((await cluster.node("b")).metadata.labels.via, "proxy");
+  });
+
+  it("can have a second, bare cluster beside it, whose nodes and watches outlast a restart", async () => {
+    const bare = await startBareCluster({ nodes: manyNodes(3) });
+    const seen = new Set();
+    await bare.watch("/api/v1/nodes", (node) => seen.add(node.metadata.name));
+    await bare.restartApiServer();
+    await bare.addNode({ name: "late" });
+    await until("the watch to see the new node", () => seen.has("late"));
+
+    const kilobytes = JSON.stringify(await bare.node("node-00002")).length / 1000;
+    assert.ok(kilobytes > 9 && kilobytes < 12, `a node has ${kilobytes} KB`);
+    await bare.stop();
+  });
+
+  it("lets a test kill a Pulumi run with all that it started", async () => {
+    const cluster = await useCluster({ nodes });
+    const program = `
+      import { local } from "@pulumi/command";
+      new local.Command("slow", { create: "echo $$ > pid; exec sleep 100" });`;
+    const stack = await newStack(cluster, {}, { program });
+    const up = stack.up({ args: ["--skip-preview"] });
+    const pid = await until("the command", () => readFile(join(stack.directory, "pid"), "utf8").catch(() => false));
+
+    assert.equal((await up.kill()).ok, false);
+    const { stdout: state } = await execa("ps", ["-o", "stat=", "-p", pid.trim()], { reject: false });
+    assert.match(state, /^(Z|$)/);
   });
 
   it("runs Kubernetes resources and commands through the Pulumi engine", async () => {

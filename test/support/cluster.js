@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { rmSync } from "node:fs";
+import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Cluster } from "../../sandbox/cluster/cluster.ts";
@@ -20,12 +21,15 @@ export const READ_ONLY = [{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "
 export async function startBareCluster({ nodes = [], audit = true, apiServerFlags } = {}) {
   const { env } = await installTools();
   const directory = await mkdtemp(join(tmpdir(), "berth-test-"));
+  const removeDirectory = () => rmSync(directory, { recursive: true, force: true, maxRetries: 3 });
+  process.on("exit", removeDirectory);
   const plane = await ControlPlane.start({ directory, env, audit, apiServerFlags });
   const ended = new AbortController();
   async function stop() {
     ended.abort();
     await plane.stop();
-    await rm(directory, { recursive: true, force: true });
+    process.off("exit", removeDirectory);
+    removeDirectory();
   }
   afterRun(stop);
   const cluster = { ...handleOf(plane), ended: ended.signal, stop };

@@ -1,5 +1,5 @@
-import type { V1CustomResourceDefinition } from "@kubernetes/client-node";
 import { ignoring, type Api } from "../../cluster/api.ts";
+import type { V1CustomResourceDefinition } from "../../cluster/kinds.ts";
 import { until } from "../../cluster/until.ts";
 import type { Release } from "./release.ts";
 

@@ -1,6 +1,6 @@
 // What ocs-operator and ocs-client-operator write to the objects that configure CSI.
-import type { V1Toleration } from "@kubernetes/client-node";
 import { parse, stringify } from "yaml";
+import type { V1Toleration } from "../../cluster/kinds.ts";
 import {
   failureDomainKey,
   isStandalone,

@@ -5,7 +5,7 @@ import type {
   V1NodeSelectorRequirement,
   V1PodAntiAffinity,
   V1TopologySpreadConstraint,
-} from "@kubernetes/client-node";
+} from "../../cluster/kinds.ts";
 import {
   failureDomainKey,
   HOSTNAME,

@@ -1,4 +1,4 @@
-import type { V1Node, V1Toleration } from "@kubernetes/client-node";
+import type { V1Node, V1Toleration } from "../../cluster/kinds.ts";
 import { DEFAULT_NODES, nodeObject } from "../../cluster/nodes.ts";
 import { reconciled } from "./model.ts";
 import {

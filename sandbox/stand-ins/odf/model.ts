@@ -1,5 +1,5 @@
 // The stand-in operators as pure functions of a list of objects, such as `freshInstall` gives.
-import type { V1Toleration } from "@kubernetes/client-node";
+import type { V1Toleration } from "../../cluster/kinds.ts";
 import { reconcileCsiConfig } from "./csi-config.ts";
 import { csiWorkloads } from "./csi.ts";
 import { apiVersions, Install, type OdfObject } from "./objects.ts";

@@ -6,7 +6,7 @@ import type {
   V1ObjectMeta,
   V1Toleration,
   V1TopologySpreadConstraint,
-} from "@kubernetes/client-node";
+} from "../../cluster/kinds.ts";
 import { parseRelease, type Release } from "./release.ts";
 
 export const OCS_TOLERATION: V1Toleration = {

@@ -1,5 +1,5 @@
 // What odf-operator does to the Subscriptions, and the Deployments that OLM makes of them.
-import type { V1Toleration } from "@kubernetes/client-node";
+import type { V1Toleration } from "../../cluster/kinds.ts";
 import { appendNew, OCS_TOLERATION, type Install, type Subscription } from "./objects.ts";
 import type { Release } from "./release.ts";
 import type { Workload } from "./workload.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { V1Deployment, V1Node } from "@kubernetes/client-node";
 import { ApiError, ignoring, type Api } from "../../cluster/api.ts";
-import { watch } from "../../cluster/watch.ts";
+import type { V1Deployment, V1Node } from "../../cluster/kinds.ts";
+import { watch, type Listener } from "../../cluster/watch.ts";
 import { applyCrds, type SchemaSource } from "./crds.ts";
 import { freshInstall, type InstallOptions } from "./fresh-install.ts";
 import { MAKERS, reconciled, upgraded } from "./model.ts";
@@ -87,7 +87,7 @@ export class OdfOperators {
 
   async #watch(): Promise<void> {
     this.#watches = new AbortController();
-    const follow = (apiVersion: string, kind: string, listener: (object: OdfObject, deleted: boolean) => void) =>
+    const follow = (apiVersion: string, kind: string, listener: Listener<OdfObject>): Promise<void> =>
       watch(this.#api, collectionPath(apiVersion, kind, this.namespace), this.#watches.signal, listener);
     await Promise.all([
       ...Object.entries(apiVersions(this.#release)).map(([kind, version]) =>

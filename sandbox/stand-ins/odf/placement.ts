@@ -1,5 +1,5 @@
 // How ocs-operator reads one key of a StorageCluster's `spec.placement`.
-import type { V1NodeSelectorRequirement } from "@kubernetes/client-node";
+import type { V1NodeSelectorRequirement } from "../../cluster/kinds.ts";
 import { newDefault, oldDefault, ON_STORAGE_NODES, requiring } from "./default-placement.ts";
 import {
   appendNew,

@@ -1,4 +1,4 @@
-import type { V1DeploymentStrategy, V1OwnerReference, V1PodSpec } from "@kubernetes/client-node";
+import type { V1DeploymentStrategy, V1OwnerReference, V1PodSpec } from "../../cluster/kinds.ts";
 import type { OdfObject, Placement } from "./objects.ts";
 
 /** What an operator wants to run, reduced to what decides where and how its pods run. */

@@ -1,0 +1,15 @@
+// The sandbox's background process: it runs the control plane and the stand-ins until `npm stop`.
+import { writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { Cluster } from "./cluster/cluster.ts";
+import { ControlPlane } from "./cluster/control-plane.ts";
+import { paths } from "./instance.js";
+
+const [directory = "", release = ""] = process.argv.slice(2);
+process.on("SIGTERM", () => process.exit());
+
+const plane = await ControlPlane.start({ directory, env: process.env });
+const cluster = await Cluster.on(plane);
+await cluster.reset({ odf: { release } });
+plane.writeKubeconfig({ name: basename(paths.kubeconfig) });
+writeFileSync(paths.ready, release);
