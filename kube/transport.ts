@@ -11,6 +11,8 @@ export interface Request {
   query?: Record<string, string | number | undefined>;
   accept?: string;
   body?: unknown;
+  /** For a call that is passed on to a kubelet, where a 5xx is about that node and not about the API server. */
+  isProxied?: boolean;
 }
 
 export interface Answer {
@@ -61,11 +63,12 @@ export class Transport {
       maxTimeout: 3000,
       maxRetryTime: OUTAGE_MS,
       randomize: true,
-      shouldRetry: ({ error, attemptNumber }) => attemptNumber < this.#attemptsFor(error),
+      shouldRetry: ({ error, attemptNumber }) => attemptNumber < this.#attemptsFor(error, request),
     });
   }
 
-  #attemptsFor(error: Error): number {
+  #attemptsFor(error: Error, { isProxied }: Request): number {
+    if (isProxied && !hasStatus(error, 401, 429)) return 2;
     // A cluster that has answered before is probably restarting. One that never has is probably the wrong address.
     if (error instanceof Unreachable) return this.#hasAnswered ? Infinity : 2;
     if (hasStatus(error, 429)) return Infinity;

@@ -8,7 +8,15 @@ import { claimantOf, ownerOf } from "./claimant.ts";
 import { type Intent, merge, wantedSlots } from "./merge.ts";
 import type { Slot } from "./slot.ts";
 import { claimedSlots } from "./views.ts";
-import { groupsOf, inPhase, intentsByName, type OverlayPending, type OverlaySpec, type Source } from "./work.ts";
+import {
+  groupsOf,
+  inPhase,
+  intentsByName,
+  type OverlayPending,
+  type OverlaySpec,
+  type OverlayWork,
+  type Source,
+} from "./work.ts";
 import { rewriteAll } from "./write.ts";
 
 export function listSource<T extends KubeObject>(api: KubeApi, { only, ...collection }: Source): Promise<T[]> {
@@ -40,6 +48,29 @@ function refuseLeftovers(leftovers: readonly string[], { site, warn }: Pick<Run,
     throw new UserError(`${found}\n${causes} berth would put back what they replaced. ${howToConsent("leftovers")}`);
   }
   warn(`${found} Allowed: leftovers.`);
+}
+
+/** The objects that a removal has to restore. It refuses if they carry claims that the stored work does not know. */
+export async function findClaimed(work: OverlayWork, run: Run): Promise<{ source: Source; objects: KubeObject[] }[]> {
+  const isOurs = (other: string): boolean => other === claimantOf(run.site, work.spec.part);
+  const found = await Promise.all(
+    work.spec.sources.map(async (stored) => {
+      const source = await asServed(run.api, stored);
+      const objects = await listSource(run.api, source);
+      return { source, objects: objects.filter((object) => claimedSlots(object, isOurs).length > 0) };
+    }),
+  );
+
+  const leftovers = found.flatMap(({ source: { kind }, objects }) => {
+    const known = intentsByName(groupsOf(work), kind);
+    return objects.flatMap((object) =>
+      unknownTo(known.get(nameOf(object)), claimedSlots(object, isOurs)).map(
+        (slot) => `${slot} on ${kind} ${nameOf(object)}`,
+      ),
+    );
+  });
+  refuseLeftovers(leftovers, run);
+  return found;
 }
 
 export const overlay: Lifecycle<OverlaySpec, OverlayPending> = {
@@ -80,23 +111,7 @@ export const overlay: Lifecycle<OverlaySpec, OverlayPending> = {
     if (work.spec.phase === "lift") return;
     const claimant = claimantOf(run.site, work.spec.part);
     const isOurs = (other: string): boolean => other === claimant;
-    const found = await Promise.all(
-      work.spec.sources.map(async (stored) => {
-        const source = await asServed(run.api, stored);
-        const objects = await listSource(run.api, source);
-        return { source, objects: objects.filter((object) => claimedSlots(object, isOurs).length > 0) };
-      }),
-    );
-
-    const leftovers = found.flatMap(({ source: { kind }, objects }) => {
-      const known = intentsByName(groupsOf(work), kind);
-      return objects.flatMap((object) =>
-        unknownTo(known.get(nameOf(object)), claimedSlots(object, isOurs)).map(
-          (slot) => `${slot} on ${kind} ${nameOf(object)}`,
-        ),
-      );
-    });
-    refuseLeftovers(leftovers, run);
+    const found = await findClaimed(work, run);
 
     // What was written first goes last.
     for (const { source, objects } of found.toReversed()) {
