@@ -53,7 +53,14 @@ export class KubeApi {
       minTimeout: 0,
       shouldRetry: ({ error }) => hasStatus(error, 410),
     });
-    return (await unlessMissing(listing)) ?? [];
+    try {
+      return (await unlessMissing(listing)) ?? [];
+    } catch (error) {
+      // Rights are checked before the path is, so an add-on that is not installed looks forbidden too.
+      const [group = ""] = collection.apiVersion.split("/");
+      if (hasStatus(error, 403) && group.includes(".") && (await this.versionsOf(group)).length === 0) return [];
+      throw error;
+    }
   }
 
   /** The versions that an API group is served in, the preferred one first. */

@@ -18,10 +18,14 @@ export function within(namespace: string, collection: Collection): Collection {
   return { ...collection, namespace };
 }
 
-export function pathOf({ apiVersion, kind, namespace }: Collection, name?: string): string {
+export function pluralOf({ kind }: Collection): string {
+  return kind.toLowerCase().replace(/y$/, "ie").replace(/s$/, "") + "s";
+}
+
+export function pathOf(collection: Collection, name?: string): string {
+  const { apiVersion, namespace } = collection;
   const root = apiVersion.includes("/") ? "apis" : "api";
   const scope = namespace === undefined ? [] : ["namespaces", namespace];
-  const plural = kind.toLowerCase().replace(/y$/, "ie").replace(/s$/, "") + "s";
-  const parts = [...scope, plural, ...(name === undefined ? [] : [name])];
+  const parts = [...scope, pluralOf(collection), ...(name === undefined ? [] : [name])];
   return `/${root}/${apiVersion}/${parts.map(encodeURIComponent).join("/")}`;
 }

@@ -6,9 +6,16 @@ import type { Pod } from "./objects.ts";
 const UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed";
 const FEW_NODES = 16;
 
-/** The pods that run or are starting on these nodes. For a few nodes the server does the choosing. */
+/** Running or starting on a node, and not on its way out. */
+export function isRunning({ metadata, spec, status }: Pod): boolean {
+  return (
+    Boolean(spec.nodeName) && !metadata.deletionTimestamp && !["Succeeded", "Failed"].includes(status?.phase ?? "")
+  );
+}
+
+/** The pods that run on these nodes. For a few nodes the server does the choosing. */
 export async function podsOn(api: KubeApi, nodes: ReadonlySet<string>): Promise<Pod[]> {
-  const keep = ({ metadata, spec }: Pod): boolean => !metadata.deletionTimestamp && nodes.has(spec.nodeName ?? "");
+  const keep = (pod: Pod): boolean => isRunning(pod) && nodes.has(pod.spec.nodeName ?? "");
   const selectors =
     nodes.size > FEW_NODES ? [UNFINISHED] : [...nodes].map((node) => `${UNFINISHED},spec.nodeName=${node}`);
   return (await pMap(selectors, (fieldSelector) => api.list(PODS, { fieldSelector, keep }))).flat();

@@ -52,18 +52,14 @@ export class Draft<T extends KubeObject> {
     this.#record(slot, { wrote: value, by: [claimant] });
   }
 
-  /** Counts a map or list that is already there as made by berth, so that it goes once it is empty. */
-  adoptParent(parent: Slot): void {
-    this.#ledgerChanged ||= !this.#created.has(parent);
-    this.#created.add(parent);
-  }
-
   /** Writes a value with no record of what it replaces. */
   put(slot: Slot, value: Json | undefined): void {
     const { path, item } = placeOf(slot);
     // The server itself drops empty labels and annotations.
     for (const parent of path[0] === "metadata" ? [] : parentsOf(slot)) {
-      if (read(this.#object, parent) === undefined) this.adoptParent(parent);
+      if (read(this.#object, parent) !== undefined || this.#created.has(parent)) continue;
+      this.#created.add(parent);
+      this.#ledgerChanged = true;
     }
     if (item !== undefined && isTextList(path)) this.#rememberText(slotOf(path));
     this.#object = write(this.#object, slot, value, this.#positionOf(slot));

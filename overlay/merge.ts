@@ -23,8 +23,6 @@ export interface Chores {
   handOver?: readonly Slot[];
   /** Copies that others made of the claimant's entries. They become its own. */
   adopt?: Entries;
-  /** The lists and maps that exist only to hold those copies. */
-  adoptParents?: readonly Slot[];
   /** Other people's entries that berth has to move here. They are written for good. */
   bring?: Entries;
 }
@@ -75,7 +73,6 @@ export function merge<T extends KubeObject>(before: T, claimant: string, intent:
   }
 
   for (const [slot, value] of Object.entries(intent.adopt ?? {})) draft.adopt(claimant, slot, value);
-  for (const parent of intent.adoptParents ?? []) draft.adoptParent(parent);
   for (const [slot, value] of Object.entries(intent.bring ?? {})) {
     causes.set(slot, "brought");
     if (read(before, slot) === undefined) draft.put(slot, value);

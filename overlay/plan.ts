@@ -13,7 +13,7 @@ export interface OverlayRequest<T extends KubeObject> {
   live: { source: Source; objects: readonly T[] }[];
   groups: Record<string, Group<Wants>>;
   /** Given the slots that the claimant holds on an object and no longer wants. By default they are released. */
-  choresFor?: (object: T, stale: Slot[]) => Chores;
+  choresFor?: (object: T, stale: Slot[], kind: string) => Chores;
 }
 
 export interface PlannedObject<T> extends Outcome<T> {
@@ -24,6 +24,7 @@ export interface PlannedObject<T> extends Outcome<T> {
 }
 
 export interface OverlayPlan<T> {
+  sources: Source[];
   objects: PlannedObject<T>[];
   work: (phase: OverlaySpec["phase"]) => OverlayWork;
 }
@@ -42,13 +43,13 @@ function groupChores(objects: readonly PlannedObject<KubeObject>[]): Group<Chore
 
 /** Works out what an overlay does to each object, with the same merge that the provider will use. */
 export function planOverlay<T extends KubeObject>(site: Site, request: OverlayRequest<T>): OverlayPlan<T> {
-  const { part, live, groups, choresFor = (_, stale) => ({ release: stale }) } = request;
+  const { part, live, groups, choresFor = (_, stale): Chores => ({ release: stale }) } = request;
   const claimant = claimantOf(site, part);
 
   function planObject(kind: string, object: T, wants: Wants = {}): PlannedObject<T> {
     const wanted = new Set(wantedSlots(wants));
     const stale = claimedSlots(object, (other) => other === claimant).filter((slot) => !wanted.has(slot));
-    const chores = withoutEmptyParts(choresFor(object, stale));
+    const chores = withoutEmptyParts(choresFor(object, stale, kind));
     const intent = { ...wants, ...chores };
     const outcome = merge(object, claimant, intent);
 
@@ -63,12 +64,13 @@ export function planOverlay<T extends KubeObject>(site: Site, request: OverlayRe
     return ofKind.map((object) => planObject(kind, object, wants.get(nameOf(object))));
   });
 
+  const sources = live.map(({ source }) => source);
   function work(phase: OverlaySpec["phase"]): OverlayWork {
     // Lifting needs no wants, and state is spared a copy of them.
-    const spec = { part, phase, sources: live.map(({ source }) => source), groups: phase === "lift" ? {} : groups };
+    const spec = { part, phase, sources, groups: phase === "lift" ? {} : groups };
     const objectsToWrite = objects.filter(({ writes }) => writes[phase]).length;
     const chores = groupChores(objects);
     return objectsToWrite + chores.length > 0 ? { spec, pending: { objectsToWrite, chores } } : { spec };
   }
-  return { objects, work };
+  return { sources, objects, work };
 }

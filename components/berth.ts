@@ -1,0 +1,45 @@
+import * as pulumi from "@pulumi/pulumi";
+import { UserError } from "../kube/errors.ts";
+import { printableLines } from "../kube/text.ts";
+import type { BerthSettings } from "./config.ts";
+import { type BerthOutputs, deploy } from "./deploy.ts";
+
+export interface BerthOptions extends pulumi.ComponentResourceOptions {
+  /** Keeps whatever comes from the settings encrypted in state. An inline kubeconfig always is. */
+  secret?: boolean;
+}
+
+/** A child does not inherit what its component depends on, so the first step has to be told. */
+function dependenciesOf({ dependsOn = [] }: BerthOptions): Promise<pulumi.Resource[]> {
+  return new Promise((resolve) => pulumi.output(dependsOn).apply((resources) => resolve([resources].flat())));
+}
+
+/** Reads the cluster, logs the plan, and declares the steps. Each of berth's components is this with fewer settings. */
+export abstract class BerthComponent extends pulumi.ComponentResource<BerthOutputs> {
+  readonly outputs: pulumi.Output<BerthOutputs>;
+  readonly #deployed: Promise<BerthOutputs>;
+
+  protected constructor(type: string, name: string, settings: BerthSettings, options: BerthOptions) {
+    // Arguments given here would go to state as they are, kubeconfig and all.
+    super(`berth:index:${type}`, name, {}, options);
+    this.#deployed = dependenciesOf(options)
+      .then((after) => deploy({ name, settings, isSecret: options.secret ?? false, parent: this, after }))
+      .catch((error: unknown) => {
+        throw error instanceof UserError ? new pulumi.RunError(printableLines(error.message)) : error;
+      });
+    this.outputs = pulumi.output(this.getData());
+  }
+
+  /** Whoever depends on the component waits for this, and so for the steps that are declared late. */
+  protected override async initialize(): Promise<BerthOutputs> {
+    await Promise.resolve(); // it is called from within `super()`
+    return this.#deployed;
+  }
+}
+
+/** All of berth, in the order that keeps storage working: ODF's tolerations, pools, the nodeservice, thresholds. */
+export class Berth extends BerthComponent {
+  constructor(name: string, settings: BerthSettings, options: BerthOptions = {}) {
+    super("Berth", name, settings, options);
+  }
+}

@@ -1,0 +1,55 @@
+import type { KubeApi } from "../kube/api.ts";
+import { type Collection, NODES, pluralOf } from "../kube/collections.ts";
+import { UserError } from "../kube/errors.ts";
+import type { Node } from "../kube/objects.ts";
+
+const OLDEST_MINOR = 27;
+const MOST_NODES = 5000;
+
+/** The nodes of a cluster that is within berth's limits. */
+export async function readNodes(api: KubeApi): Promise<Node[]> {
+  const [{ major, minor }, nodes] = await Promise.all([
+    api.request<{ major: string; minor: string }>({ path: "/version" }),
+    api.list<Node>(NODES),
+  ]);
+  if (major === "1" && parseInt(minor) < OLDEST_MINOR)
+    throw new UserError(`This is Kubernetes 1.${minor}, and berth needs 1.${OLDEST_MINOR} or later.`);
+  if (nodes.length > MOST_NODES)
+    throw new UserError(
+      `The cluster has ${nodes.length} nodes. berth's limit, like Kubernetes' own, is ${MOST_NODES}.`,
+    );
+  return nodes;
+}
+
+export interface Right {
+  verb: string;
+  collection: Collection;
+}
+
+async function isGranted(api: KubeApi, { verb, collection }: Right): Promise<boolean> {
+  const group = collection.apiVersion.replace(/\/?[^/]*$/, "");
+  const resourceAttributes = { verb, group, resource: pluralOf(collection), namespace: collection.namespace };
+  const path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
+  const review = await api.request<{ status: { allowed: boolean } }>({
+    method: "POST",
+    path,
+    body: { spec: { resourceAttributes } },
+  });
+  return review.status.allowed;
+}
+
+/** Asks before the first write, so that a run does not stop halfway for want of a right. */
+export async function requireRights(api: KubeApi, rights: readonly Right[]): Promise<void> {
+  const granted = await Promise.all(rights.map((right) => isGranted(api, right)));
+  const missing = rights
+    .filter((_, index) => !granted[index])
+    .map(
+      ({ verb, collection }) =>
+        `${verb} ${pluralOf(collection)}${collection.namespace ? ` in ${collection.namespace}` : ""}`,
+    );
+  if (missing.length === 0) return;
+  const { context } = await api.identity();
+  throw new UserError(
+    `A right is missing: the identity of context "${context}" may not ${missing.join(", ")}. Nothing was written.`,
+  );
+}

@@ -1,0 +1,87 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Site } from "../engine/site.ts";
+import { Sequence } from "../engine/step.ts";
+import type { ClusterAddress } from "../kube/address.ts";
+import { KubeApi } from "../kube/api.ts";
+import { UserError } from "../kube/errors.ts";
+import { requireRights } from "./cluster.ts";
+import { type BerthSettings, type Config, parseConfig } from "./config.ts";
+import { type Plan, planBerth } from "./plan.ts";
+import { findingText, groupText } from "./report-text.ts";
+import { isRefusal, type Report } from "./report.ts";
+
+export interface BerthOutputs {
+  /** How many nodes each pool has. */
+  pools: Record<string, number>;
+}
+
+/** The spec of the last step. It tells `berth drift` what the last finished `up` was given. */
+export interface GateSpec {
+  /** As JSON, which keeps the empty values that state would drop. */
+  settings: string;
+}
+
+export interface Deployment {
+  name: string;
+  settings: BerthSettings;
+  /** Whether what comes from the settings must be kept secret in state. */
+  isSecret: boolean;
+  parent: pulumi.Resource;
+  after: pulumi.Resource[];
+}
+
+function stackCluster(): ClusterAddress {
+  const kubernetes = (key: string): string | undefined => {
+    const value = pulumi.runtime.getConfig(`kubernetes:${key}`)?.trim();
+    return value === "" ? undefined : value;
+  };
+  return { context: kubernetes("context"), kubeconfig: kubernetes("kubeconfig") };
+}
+
+/** Logs the plan. A refusal is thrown, because a program that merely returned would have its resources deleted. */
+async function announce({ changes, findings }: Report, parent: pulumi.Resource): Promise<void> {
+  const texts = (level: string): string[] => findings.filter((finding) => finding.level === level).map(findingText);
+  const plan = changes.length > 0 ? changes.map(groupText) : ["Nothing to change on nodes or ODF objects."];
+  await Promise.all([
+    pulumi.log.info([...plan, ...texts("note")].join("\n"), parent),
+    ...texts("warning").map((text) => pulumi.log.warn(text, parent)),
+  ]);
+  if (findings.some(isRefusal))
+    throw new UserError(["berth refuses this change, and has written nothing.", ...texts("refusal")].join("\n"));
+}
+
+/** Make before break: tolerations, a wait for them to take hold, the nodes, and only then the stale tolerations. */
+async function declare(plan: Plan, config: Config, gate: GateSpec, sequence: Sequence): Promise<void> {
+  sequence.step("Preflight", "preflight", { spec: plan.pools.preflight });
+  sequence.step("Overlay", "odf-add", plan.odf.overlay.work("add"));
+  sequence.step("OdfWait", "odf-wait", plan.odfWait);
+  // Declared even with no pools. The engine deletes dropped resources last, which would be after the lifting.
+  sequence.step("Overlay", "nodes", plan.pools.overlay.work("both"));
+  sequence.step("Overlay", "odf-lift", plan.odf.overlay.work("lift"));
+  sequence.step("Gate", "gate", { spec: gate });
+  if (Object.keys(config.smokeTests).length > 0)
+    (await import("./smoke-tests.ts")).declareSmokeTests(config.smokeTests, sequence);
+}
+
+export async function deploy({
+  name,
+  settings: { cluster = stackCluster(), ...settings },
+  ...options
+}: Deployment): Promise<BerthOutputs> {
+  const config = parseConfig(settings, cluster);
+  const api = new KubeApi(cluster);
+  const site: Site = {
+    cluster: { ...cluster, ...(await api.identity()) },
+    owner: config.owner ?? `${pulumi.getProject()}/${pulumi.getStack()}`,
+    scope: name,
+    allow: config.allow,
+  };
+
+  const isPreview = pulumi.runtime.isDryRun();
+  const plan = await planBerth(config, { api, site, isPreview });
+  await announce(plan.report, options.parent);
+  if (!isPreview) await requireRights(api, plan.rights);
+
+  await declare(plan, config, { settings: JSON.stringify(settings) }, new Sequence(site, options));
+  return { pools: Object.fromEntries(plan.members.map(({ pool, nodes }) => [pool.name, nodes.length])) };
+}

@@ -1,0 +1,30 @@
+import type { KubeApi } from "../../kube/api.ts";
+import type { Finding } from "../report.ts";
+import type { Forecast } from "../tolerations/forecast.ts";
+import { findDeserters, findDisplaced } from "./displacement.ts";
+import { findReboots } from "./machine-config-pools.ts";
+import type { NodeChange } from "./node-changes.ts";
+import { type Reader, readScene, type Scene } from "./scene.ts";
+import { findHomeless, findLostPlugins } from "./stranding.ts";
+
+export function assess(scene: Scene): Finding[] {
+  const homeless = findHomeless(scene);
+  return [
+    ...findLostPlugins(scene),
+    ...homeless.findings,
+    ...findDisplaced(scene, homeless.pods),
+    ...findReboots([...scene.narrowed.values()], scene.machineConfigPools),
+    ...findDeserters(scene),
+  ];
+}
+
+/** What a change of labels, taints and tolerations does to the pods that run today. */
+export async function checkImpact(
+  api: KubeApi,
+  nodes: readonly NodeChange[],
+  odf: Forecast | undefined,
+  read: Reader,
+): Promise<Finding[]> {
+  const scene = await readScene(api, nodes, odf, read);
+  return scene ? assess(scene) : [];
+}

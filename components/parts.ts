@@ -1,0 +1,51 @@
+import { BerthComponent, type BerthOptions } from "./berth.ts";
+import type { CommonSettings, ImageSettings } from "./config.ts";
+import type { EvictionSettings } from "./eviction/schema.ts";
+import type { PoolMembers, PoolSettings } from "./node-pools/settings.ts";
+import type { NodeServiceSettings } from "./nodeservice/schema.ts";
+import type { OdfSettings } from "./tolerations/schema.ts";
+
+// Each of these does one of berth's jobs. They do not know of each other: for several jobs in one order, use Berth.
+
+export interface NodePoolsSettings extends CommonSettings {
+  pools: Record<string, Omit<PoolSettings, "eviction">>;
+  /** `false` leaves ODF alone. By default, where there is one, it first gets the tolerations that the pools call for. */
+  odf?: false;
+}
+
+/** Labels, annotates and taints nodes, and puts back what was there on destroy. */
+export class NodePools extends BerthComponent {
+  constructor(name: string, settings: NodePoolsSettings, options: BerthOptions = {}) {
+    super("NodePools", name, settings, options);
+  }
+}
+
+export interface OdfTolerationsSettings extends CommonSettings, OdfSettings {}
+
+/** Gives OpenShift Data Foundation tolerations in the places that its release reads, and waits until they hold. */
+export class OdfTolerations extends BerthComponent {
+  constructor(name: string, { cluster, allow, owner, ...odf }: OdfTolerationsSettings, options: BerthOptions = {}) {
+    super("OdfTolerations", name, { cluster, allow, owner, odf }, options);
+  }
+}
+
+export interface NodeServiceComponentSettings extends CommonSettings, ImageSettings, NodeServiceSettings {}
+
+/** Runs the agent that gives each node its `hpe.com/` labels and disk lists. It knows of pools only within Berth. */
+export class NodeService extends BerthComponent {
+  constructor(name: string, settings: NodeServiceComponentSettings = {}, options: BerthOptions = {}) {
+    const { cluster, allow, owner, image, imagePullSecrets, ...nodeservice } = settings;
+    super("NodeService", name, { cluster, allow, owner, image, imagePullSecrets, nodeservice, odf: false }, options);
+  }
+}
+
+export interface EvictionThresholdsSettings extends CommonSettings, ImageSettings {
+  pools: Record<string, PoolMembers & { eviction: EvictionSettings }>;
+}
+
+/** Sets the kubelet's hard eviction thresholds by pool. On OpenShift nodes reboot, which needs `allow: "reboots"`. */
+export class EvictionThresholds extends BerthComponent {
+  constructor(name: string, settings: EvictionThresholdsSettings, options: BerthOptions = {}) {
+    super("EvictionThresholds", name, { ...settings, odf: false }, options);
+  }
+}

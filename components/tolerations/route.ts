@@ -1,0 +1,46 @@
+import { type Json, type Path, valueAt } from "../../kube/json.ts";
+import type { KubeObject, Toleration } from "../../kube/objects.ts";
+import { isSame, itemSlot, read } from "../../overlay/access.ts";
+import { readLedger } from "../../overlay/ledger.ts";
+import type { Entries } from "../../overlay/merge.ts";
+import { type Slot, slotOf } from "../../overlay/slot.ts";
+import type { Part } from "./workloads.ts";
+
+/** One list of tolerations that some of ODF's workloads go by. */
+export interface Route {
+  kind: string;
+  object: KubeObject;
+  list: Path;
+  parts: readonly Part[];
+  /** What is in effect without being in the list: what the operator adds, and defaults that the list has not displaced. */
+  implied: readonly Toleration[];
+  /** What must be restated if berth writes to the list. */
+  scaffolding: Record<Slot, Entries>;
+  /** Hand-written tolerations that the first write to the list would wipe out elsewhere. */
+  toBring?: readonly Toleration[];
+}
+
+export function isForNodePlugins({ parts }: Pick<Route, "parts">): boolean {
+  return parts.every((part) => part.startsWith("nodePlugin:"));
+}
+
+export function asEntries(list: Path, tolerations: readonly Toleration[]): Entries {
+  return Object.fromEntries(tolerations.map((toleration) => [itemSlot(list, toleration), toleration]));
+}
+
+/** Whether that field is missing but for berth, so that a default is in effect there or restated by berth. */
+export function isBerthsToMake(object: KubeObject, path: Path): boolean {
+  return valueAt(object, path) === undefined || readLedger(object).created.includes(slotOf(path));
+}
+
+/** Scaffolding for `parent`, unless somebody else made it: then its defaults are off already, and stay off. */
+export function restating(object: KubeObject, parent: Path, entries: Entries): Record<Slot, Entries> {
+  const { entries: rows } = readLedger(object);
+  // A value that somebody has put in since is their choice, and outranks the default.
+  const isOursOrFree = ([slot]: [Slot, Json]): boolean => {
+    const live = read(object, slot);
+    return live === undefined || isSame(slot, live, rows[slot]?.wrote);
+  };
+  const needed = isBerthsToMake(object, parent) ? Object.entries(entries).filter(isOursOrFree) : [];
+  return needed.length > 0 ? { [slotOf(parent)]: Object.fromEntries(needed) } : {};
+}

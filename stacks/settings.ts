@@ -1,0 +1,21 @@
+const PREFIX = "berth:";
+
+/** Pulumi hands over every value as text: a map or a list as JSON, and anything else as it reads. */
+function decode(value: string): unknown {
+  if (!/^[[{]/.test(value)) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value; // text that merely starts with a bracket
+  }
+}
+
+/** The `berth:` keys of a stack's config, unchecked. */
+export function settingsFrom(config: Readonly<Record<string, string>>): Record<string, unknown> {
+  const own = Object.entries(config).filter(([key]) => key.startsWith(PREFIX));
+  return Object.fromEntries(own.map(([key, value]) => [key.slice(PREFIX.length), decode(value)]));
+}
+
+export function hasSecretSettings(secretKeys: readonly string[]): boolean {
+  return secretKeys.some((key) => key.startsWith(PREFIX));
+}
