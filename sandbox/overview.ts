@@ -47,7 +47,7 @@ What to try next:
 ${table([
   [". .sandbox/env", "# pulumi, kubectl and berth, for this cluster"],
   ["kubectl taint node infra-1 node-role.kubernetes.io/infra-", "# drift"],
-  ["pulumi preview", "# names it; so it does any edit of Pulumi.dev.yaml"],
+  ["pulumi preview", "# shows it, and any edit of Pulumi.dev.yaml"],
   ["pulumi up", "# mends it"],
   ["pulumi destroy", "# puts back what was there"],
   ["npm stop", "# ends the sandbox"],
