@@ -24,7 +24,9 @@ export abstract class BerthComponent extends pulumi.ComponentResource<BerthOutpu
     super(`berth:index:${type}`, name, {}, options);
     this.#deployed = dependenciesOf(options)
       .then((after) => deploy({ name, settings, isSecret: options.secret ?? false, parent: this, after }))
-      .catch((error: unknown) => {
+      .catch(async (error: unknown) => {
+        // Until the program has been taken in, nothing listens to `outputs`, and Node would warn of that.
+        await new Promise((resolve) => this.urn.apply(resolve));
         throw error instanceof UserError ? new pulumi.RunError(printableLines(error.message)) : error;
       });
     this.outputs = pulumi.output(this.getData());

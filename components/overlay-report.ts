@@ -39,17 +39,50 @@ function shown(slot: Slot, value: Json | undefined): string | undefined {
   return value === undefined ? undefined : valueText(slot, value);
 }
 
-function changesOf({ before, after, edits }: PlannedObject<KubeObject>): Change[] {
-  if (edits.length > 0 || after === before) {
-    return edits.map(({ slot, from, to, cause }) => ({
-      subject: subjectOf(slot),
-      from: shown(slot, from),
-      to: shown(slot, to),
-      note: NOTES[cause],
-    }));
-  }
+/** The values name the taint already. */
+function changeOf({ slot, from, to, cause }: Edit): Change {
+  const subject = subjectOf(slot).replace(/^taint .*/, "taint");
+  return { subject, from: shown(slot, from), to: shown(slot, to), note: NOTES[cause] };
+}
+
+const PLACEMENT_LIST = /^spec\.placement\.([\w-]+)\.tolerations$/;
+
+/** One toleration on eight placement keys is one line: `spec.placement.{all,mds,…}.tolerations`. */
+function foldPlacements(changes: readonly Change[]): Change[] {
+  const alike = Map.groupBy(changes, (change) =>
+    JSON.stringify({ ...change, subject: change.subject.replace(PLACEMENT_LIST, "") }),
+  );
+  return [...alike.values()].flatMap((same) => {
+    const keys = same.map(({ subject }) => subject.replace(PLACEMENT_LIST, "$1")).sort();
+    return same
+      .slice(0, 1)
+      .map((first) =>
+        same.length > 1 ? { ...first, subject: `spec.placement.{${keys.join(",")}}.tolerations` } : first,
+      );
+  });
+}
+
+function changesOf({ kind, before, after, edits }: PlannedObject<KubeObject>): Change[] {
+  if (edits.length > 0) return kind === "StorageCluster" ? foldPlacements(edits.map(changeOf)) : edits.map(changeOf);
   const [from, to] = [before, after].map(({ metadata }) => metadata.annotations?.[LEDGER_ANNOTATION] && "claims");
   return [{ subject: `annotation ${LEDGER_ANNOTATION}`, from, to, note: "only berth's record changes" }];
+}
+
+/** Each change stands once, under the objects that get it. */
+function groupChanges(objects: readonly PlannedObject<KubeObject>[]): ChangeGroup[] {
+  const takers = new Map<string, { kind: string; change: Change; names: string[] }>();
+  for (const object of objects.filter(({ before, after }) => after !== before)) {
+    for (const change of changesOf(object)) {
+      const key = JSON.stringify([object.kind, change]);
+      const entry = takers.get(key) ?? { kind: object.kind, change, names: [] };
+      entry.names.push(nameOf(object.before));
+      takers.set(key, entry);
+    }
+  }
+  const shared = Map.groupBy(takers.values(), ({ kind, names }) => [kind, ...names].join(" "));
+  return [...shared.values()].flatMap((same) =>
+    same.slice(0, 1).map(({ kind, names }) => ({ kind, names, changes: same.map(({ change }) => change) })),
+  );
 }
 
 function conflictFinding({ slot, ours, theirs, claimants }: Conflict, { owner }: Site): Finding {
@@ -97,15 +130,7 @@ function findingsOf({ kind, before, after, conflicts, staying }: PlannedObject<K
   }));
 }
 
-/** An overlay's plan in words, with objects that get the same changes in one group. */
+/** An overlay's plan in words. */
 export function reportOverlay(objects: readonly PlannedObject<KubeObject>[], site: Site): Report {
-  const groups = new Map<string, ChangeGroup>();
-  for (const object of objects.filter(({ before, after }) => after !== before)) {
-    const changes = changesOf(object);
-    const key = JSON.stringify([object.kind, changes]);
-    const group = groups.get(key) ?? { kind: object.kind, names: [], changes };
-    group.names.push(nameOf(object.before));
-    groups.set(key, group);
-  }
-  return { changes: [...groups.values()], findings: gather(objects.flatMap((object) => findingsOf(object, site))) };
+  return { changes: groupChanges(objects), findings: gather(objects.flatMap((object) => findingsOf(object, site))) };
 }

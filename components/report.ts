@@ -3,7 +3,7 @@ import { hasStatus } from "../kube/errors.ts";
 
 /** One value that changes. A side that is missing means that the key is absent then. */
 export interface Change {
-  /** Such as `label tier`. */
+  /** Such as `label tier`, `taint` or `spec.nodePlugin.tolerations`. */
   subject: string;
   from?: string;
   to?: string;

@@ -8,7 +8,5 @@ const args = process.argv.slice(2);
 resetOptions("", "", 1, args.at(-1) ?? "", "", false, "");
 // It also prints a stack trace for each error, besides handing it to the engine.
 console.error = () => undefined;
-// Ctrl-C reaches the whole process group. The engine passes it on as `cancel`, and needs the answer to record it.
-process.on("SIGINT", () => undefined);
 
 await main(createProvider(), args);

@@ -6,7 +6,7 @@ import type { Site } from "../engine/site.ts";
 import { UserError } from "../kube/errors.ts";
 import { printableLines } from "../kube/text.ts";
 import { lifecycleOf, typeOf } from "./lifecycles.ts";
-import { assertSameCluster, messagesFor, startRun } from "./run.ts";
+import { assertSameCluster, connect, messagesFor, startRun } from "./run.ts";
 import { reveal } from "./secrets.ts";
 
 /** A step's inputs. Its outputs are the same, plus `revision` once it has been applied in full. */
@@ -89,6 +89,15 @@ export function createProvider(): Provider {
       const [old, next] = [stateOf(olds), stateOf(news)];
       await review(urn, next, old);
       return { changes: mustApply(old, next) || !isDeepStrictEqual(old.site, next.site) };
+    }),
+
+    // The program finds drift by itself. A refresh must only not take another cluster's objects for the stack's.
+    read: reporting(async (id: string, _urn: string, props: Wire = {}) => {
+      const { site } = stateOf(props);
+      // The stored credentials may be out of date, and that must not block the `up` that brings new ones.
+      const found = await connect(site).then((api) => api.identity().catch(() => undefined));
+      if (found) assertSameCluster(site.cluster, found);
+      return { id, props };
     }),
 
     async create(urn: string, inputs: Wire) {

@@ -8,8 +8,8 @@ import { printableLines } from "../kube/text.ts";
 
 const connections = new Map<string, Promise<KubeApi>>();
 
-/** The client is loaded on first use: a preview with nothing to do may never need it. */
-function connect({ cluster }: Site): Promise<KubeApi> {
+/** The client is loaded on first use, so that the engine does not wait for it to start the provider. */
+export function connect({ cluster }: Site): Promise<KubeApi> {
   const key = JSON.stringify([cluster.context, cluster.kubeconfig]);
   const api = connections.get(key) ?? import("../kube/api.ts").then(({ KubeApi }) => new KubeApi(cluster));
   connections.set(key, api);
