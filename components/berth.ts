@@ -14,6 +14,11 @@ function dependenciesOf({ dependsOn = [] }: BerthOptions): Promise<pulumi.Resour
   return new Promise((resolve) => pulumi.output(dependsOn).apply((resources) => resolve([resources].flat())));
 }
 
+/** The SDK formats the stack of a RunError without showing it, and Node takes seconds to colour the SDK's frames. */
+function refusal({ message }: UserError): pulumi.RunError {
+  return Object.assign(new pulumi.RunError(printableLines(message)), { stack: "" });
+}
+
 /** Reads the cluster, logs the plan, and declares the steps. Each of berth's components is this with fewer settings. */
 export abstract class BerthComponent extends pulumi.ComponentResource<BerthOutputs> {
   readonly outputs: pulumi.Output<BerthOutputs>;
@@ -27,7 +32,7 @@ export abstract class BerthComponent extends pulumi.ComponentResource<BerthOutpu
       .catch(async (error: unknown) => {
         // Until the program has been taken in, nothing listens to `outputs`, and Node would warn of that.
         await new Promise((resolve) => this.urn.apply(resolve));
-        throw error instanceof UserError ? new pulumi.RunError(printableLines(error.message)) : error;
+        throw error instanceof UserError ? refusal(error) : error;
       });
     this.outputs = pulumi.output(this.getData());
   }
