@@ -52,14 +52,18 @@ export class Draft<T extends KubeObject> {
     this.#record(slot, { wrote: value, by: [claimant] });
   }
 
+  /** Counts a map or list as made by berth, so that it goes once it is empty. */
+  markCreated(parent: Slot): void {
+    this.#ledgerChanged ||= !this.#created.has(parent);
+    this.#created.add(parent);
+  }
+
   /** Writes a value with no record of what it replaces. */
   put(slot: Slot, value: Json | undefined): void {
     const { path, item } = placeOf(slot);
     // The server itself drops empty labels and annotations.
     for (const parent of path[0] === "metadata" ? [] : parentsOf(slot)) {
-      if (read(this.#object, parent) !== undefined || this.#created.has(parent)) continue;
-      this.#created.add(parent);
-      this.#ledgerChanged = true;
+      if (read(this.#object, parent) === undefined) this.markCreated(parent);
     }
     if (item !== undefined && isTextList(path)) this.#rememberText(slotOf(path));
     this.#object = write(this.#object, slot, value, this.#positionOf(slot));

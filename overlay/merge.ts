@@ -1,4 +1,4 @@
-import type { Json } from "../kube/json.ts";
+import { isMap, type Json, valueAt } from "../kube/json.ts";
 import type { KubeObject } from "../kube/objects.ts";
 import { isSame, read } from "./access.ts";
 import { Draft, type Stays } from "./draft.ts";
@@ -23,8 +23,12 @@ export interface Chores {
   handOver?: readonly Slot[];
   /** Copies that others made of the claimant's entries. They become its own. */
   adopt?: Entries;
-  /** Other people's entries that berth has to move here. They are written for good. */
+  /** The lists and maps that exist only to hold those copies. */
+  adoptParents?: readonly Slot[];
+  /** Hand-written entries that berth has to move here. They are written for good. */
   bring?: Entries;
+  /** By claimant: other stacks' entries that it has to move here. They stay theirs. */
+  bringFor?: Readonly<Record<string, Entries>>;
 }
 
 export type Intent = Wants & Chores;
@@ -73,6 +77,13 @@ export function merge<T extends KubeObject>(before: T, claimant: string, intent:
   }
 
   for (const [slot, value] of Object.entries(intent.adopt ?? {})) draft.adopt(claimant, slot, value);
+  for (const parent of intent.adoptParents ?? []) draft.markCreated(parent);
+  for (const [other, entries] of Object.entries(intent.bringFor ?? {})) {
+    for (const [slot, value] of Object.entries(entries)) {
+      causes.set(slot, "wanted");
+      draft.claim(other, slot, value);
+    }
+  }
   for (const [slot, value] of Object.entries(intent.bring ?? {})) {
     causes.set(slot, "brought");
     if (read(before, slot) === undefined) draft.put(slot, value);
@@ -99,11 +110,15 @@ export function wantedSlots({ set = {}, remove = [], scaffolding = {} }: Wants):
   return [...Object.keys(set), ...remove, ...Object.values(scaffolding).flatMap(Object.keys)];
 }
 
-/** Both intents as one. They must not disagree. */
+function joinParts(a: unknown, b: unknown): unknown {
+  if (Array.isArray(a)) return a.concat(b ?? []);
+  if (!isMap(a) || !isMap(b)) return b ?? a;
+  return Object.fromEntries(
+    Object.keys({ ...a, ...b }).map((key) => [key, joinParts(valueAt(a, [key]), valueAt(b, [key]))]),
+  );
+}
+
+/** Both intents as one. They must not disagree, nor both set a value that holds a list. */
 export function join(a: Intent, b: Intent): Intent {
-  const joined: Record<string, object | undefined> = { ...a };
-  for (const [key, part] of Object.entries(b) as [string, object | undefined][]) {
-    joined[key] = Array.isArray(part) ? [joined[key] ?? [], part].flat() : { ...joined[key], ...part };
-  }
-  return joined;
+  return joinParts(a, b) as Intent;
 }

@@ -14,7 +14,7 @@ const MACHINES: Collection = { apiVersion: "machine.openshift.io/v1beta1", kind:
 const MACHINE_ANNOTATION = "machine.openshift.io/machine";
 const AGENT_POOL_LABEL = "kubernetes.azure.com/agentpool";
 
-function gitOpsTool({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
+export function gitOpsTool({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
   const keys = Object.keys({ ...labels, ...annotations });
   if (keys.some((key) => /^argocd\.argoproj\.io\/(tracking-id|instance)$/.test(key))) return "Argo CD";
   if (keys.some((key) => /^(kustomize|helm)\.toolkit\.fluxcd\.io\/name$/.test(key))) return "Flux";

@@ -8,7 +8,7 @@ import { withoutClaims } from "../../overlay/views.ts";
 import { OCS_TOLERATION } from "./defaults.ts";
 import { modeOf, type Odf, STORAGE_CLUSTERS, type StorageCluster } from "./objects.ts";
 import { BEHAVIOUR, during, NOT_INHERITED, type Span } from "./releases.ts";
-import { asEntries, isBerthsToMake, restating, type Route } from "./route.ts";
+import { addedTo, asEntries, isBerthsToMake, restating, type Route } from "./route.ts";
 import { rookDriver } from "./workloads.ts";
 
 /** The two halves of a CSI driver, by the name that each has in a Driver, in Rook's ConfigMap and as a placement key. */
@@ -67,26 +67,16 @@ function placementKeyRoute(
   plugin: Plugin,
   parts: string[],
 ): Route {
-  const list = placementList(plugin);
+  const route = { kind: STORAGE_CLUSTERS.kind, object: cluster, list: placementList(plugin), parts, scaffolding: {} };
   // Once any StorageCluster has the key, the ConfigMap holds nothing but the operator's copy of it.
-  const isGenerated = storageClusters.some(({ spec }) => spec?.placement?.[plugin.key]);
-  const inConfig =
-    isGenerated || !rookConfig
-      ? []
-      : itemsAt(
-          withoutClaims(rookConfig, () => true),
-          rookList(plugin),
-        );
-  const handWritten = (inConfig as Toleration[]).filter((toleration) => !covers(OCS_TOLERATION, toleration));
-  return {
-    kind: STORAGE_CLUSTERS.kind,
-    object: cluster,
-    list,
-    parts,
-    implied: [OCS_TOLERATION, ...handWritten],
-    scaffolding: {},
-    toBring: handWritten,
-  };
+  if (!rookConfig || storageClusters.some(({ spec }) => spec?.placement?.[plugin.key]))
+    return { ...route, implied: [OCS_TOLERATION] };
+
+  const withoutBerth = withoutClaims(rookConfig, () => true);
+  const inConfig = itemsAt(withoutBerth, rookList(plugin)) as Toleration[];
+  const handWritten = inConfig.filter((toleration) => !covers(OCS_TOLERATION, toleration));
+  const displaces = { handWritten, claimed: addedTo(rookConfig, rookList(plugin)) };
+  return { ...route, implied: [OCS_TOLERATION, ...handWritten], displaces };
 }
 
 function rookRoutes(odf: Odf, cluster: StorageCluster, plugin: Plugin): Route[] {

@@ -4,33 +4,44 @@ import { covers } from "../../kube/taints.ts";
 import { itemsAt, itemSlot } from "../../overlay/access.ts";
 import { claimantOf } from "../../overlay/claimant.ts";
 import { readLedger } from "../../overlay/ledger.ts";
-import { type Chores, type Entries, join, type Wants } from "../../overlay/merge.ts";
+import { type Chores, join, wantedSlots, type Wants } from "../../overlay/merge.ts";
 import { type OverlayPlan, planOverlay } from "../../overlay/plan.ts";
 import type { Slot } from "../../overlay/slot.ts";
 import { copiesOn, isOperatorsNow } from "./copies.ts";
 import type { Odf } from "./objects.ts";
-import { asEntries, type Route } from "./route.ts";
+import { asEntries, objectKey, type Route } from "./route.ts";
 import { type Wanted, wantedOn } from "./wanted.ts";
 
-const PART = "odf";
+export const PART = "odf";
 
 /** The tolerations to claim on a route: those that nothing covers yet, and another stack's where that one does. */
-function toClaim(route: Route, wanted: readonly Toleration[], claimant: string, adopted: Entries): Toleration[] {
+function toClaim(route: Route, wanted: readonly Toleration[], claimant: string): Toleration[] {
   const { entries: rows } = readLedger(route.object);
   const [lasting, othersOwn] = [[...route.implied], [] as Toleration[]];
   for (const item of itemsAt(route.object, route.list) as Toleration[]) {
-    const slot = itemSlot(route.list, item);
-    const row = rows[slot];
-    if (!row && !(slot in adopted)) lasting.push(item);
-    else if (row?.before) lasting.push(row.before as Toleration);
+    const row = rows[itemSlot(route.list, item)];
+    const original = row ? row.before : item;
+    if (original) lasting.push(original as Toleration);
     if (row && !row.props && row.by.some((other) => other !== claimant)) othersOwn.push(item);
   }
-  return wanted
+  return [...wanted, ...(route.entails?.(wanted) ?? [])]
     .filter((toleration) => !lasting.some((existing) => covers(existing, toleration)))
     .map((toleration) => {
       const isHeld = rows[itemSlot(route.list, toleration)]?.by.includes(claimant);
-      return (isHeld ? undefined : othersOwn.find((theirs) => covers(theirs, toleration))) ?? toleration;
+      const theirs = othersOwn.find((other) => covers(other, toleration));
+      return theirs && (!isHeld || itemSlot(route.list, theirs) === itemSlot(route.list, toleration))
+        ? theirs
+        : toleration;
     });
+}
+
+/** What has to come along when a route is first written: hand-written entries, and those of other stacks. */
+function movesTo({ list, displaces }: Route, claimant: string): Chores {
+  const others = [...(displaces?.claimed ?? [])].filter(([other]) => other !== claimant);
+  return {
+    bring: asEntries(list, displaces?.handWritten ?? []),
+    bringFor: Object.fromEntries(others.map(([other, tolerations]) => [other, asEntries(list, tolerations)])),
+  };
 }
 
 /** The overlay that leaves each workload's placement as it is, plus the wanted tolerations. */
@@ -43,38 +54,34 @@ export function planEntries(
   if (!odf) return planOverlay(site, { part: PART, live: [], groups: {} });
   const claimant = claimantOf(site, PART);
 
-  const written = routes.flatMap((route) => {
-    const { adopt = {} } = copiesOn(odf, route.object, claimant);
-    const claimed = toClaim(route, wantedOn(route, wanted), claimant, adopt);
-    return claimed.length > 0 ? [{ ...route, claimed }] : [];
-  });
+  const written = routes
+    .map((route) => ({ ...route, claimed: toClaim(route, wantedOn(route, wanted), claimant) }))
+    .filter(({ claimed }) => claimed.length > 0);
+  const writtenOn = Map.groupBy(written, ({ kind, object }) => objectKey(kind, object));
 
-  const groups = [...Map.groupBy(written, ({ kind, object }) => `${kind} ${nameOf(object)}`)].flatMap(
-    ([key, onObject]) => {
+  const groups = Object.fromEntries(
+    [...writtenOn].flatMap(([key, onObject]) => {
       const wants = onObject.map(({ list, claimed, scaffolding }): Wants => ({
         set: asEntries(list, claimed),
         scaffolding,
       }));
       return onObject
         .slice(0, 1)
-        .map(({ kind, object }) => [key, { kind, names: nameOf(object), ...wants.reduce(join) }] as const);
-    },
+        .map(({ kind, object }) => [key, { kind, names: nameOf(object), ...wants.reduce(join) }]);
+    }),
   );
-  const wantsOf = new Map(groups);
 
   const choresFor = (object: KubeObject, stale: Slot[], kind: string): Chores => {
-    const { adopt = {} } = copiesOn(odf, object, claimant);
-    const unwantedCopies = Object.keys(adopt).filter((slot) => !wantsOf.get(`${kind} ${nameOf(object)}`)?.set?.[slot]);
+    const key = objectKey(kind, object);
+    const copies = copiesOn(odf, object, claimant);
+    const unwantedCopies = Object.keys(copies.adopt ?? {}).filter(
+      (slot) => !wantedSlots(groups[key] ?? {}).includes(slot),
+    );
     const handOver = stale.filter((slot) => isOperatorsNow(odf, object, slot, written));
-    const brought = written
-      .filter((route) => route.object === object)
-      .map(({ list, toBring = [] }) => asEntries(list, toBring));
-    return {
-      adopt,
-      bring: Object.fromEntries(brought.flatMap((entries) => Object.entries(entries))),
-      handOver,
-      release: [...stale.filter((slot) => !handOver.includes(slot)), ...unwantedCopies],
-    };
+    const release = [...stale.filter((slot) => !handOver.includes(slot)), ...unwantedCopies];
+    return (writtenOn.get(key) ?? [])
+      .map((route) => movesTo(route, claimant))
+      .reduce(join, { ...copies, handOver, release });
   };
-  return planOverlay(site, { part: PART, live: odf.live, groups: Object.fromEntries(groups), choresFor });
+  return planOverlay(site, { part: PART, live: odf.live, groups, choresFor });
 }

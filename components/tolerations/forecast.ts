@@ -22,11 +22,11 @@ export function forecast(
   { namespace, workloads }: Omit<Forecast, "specAfter">,
   routes: readonly Route[],
   wanted: Wanted,
-  afterOf: (object: KubeObject) => KubeObject,
+  afterOf: (route: Route) => KubeObject,
 ): Forecast {
   const shifts = new Map<Part | undefined, Shift>();
   for (const route of routes) {
-    const [before = [], after = []] = [route.object, afterOf(route.object)].map(
+    const [before = [], after = []] = [route.object, afterOf(route)].map(
       (object) => itemsAt(object, route.list) as Toleration[],
     );
     const staying = new Set([...route.implied, ...after].map(tolerationText));

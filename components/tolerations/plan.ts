@@ -1,18 +1,20 @@
 import type { Site } from "../../engine/site.ts";
 import { type KubeObject, nameOf } from "../../kube/objects.ts";
-import { ofComponent } from "../../overlay/claimant.ts";
+import { claimantOf, ofComponent } from "../../overlay/claimant.ts";
 import type { OverlayPlan } from "../../overlay/plan.ts";
-import { claimedSlots } from "../../overlay/views.ts";
+import { claimedSlots, withoutClaims } from "../../overlay/views.ts";
 import { reportOverlay } from "../overlay-report.ts";
 import { about, combine, type Finding, type Report } from "../report.ts";
+import { withCopiesAdopted } from "./copies.ts";
 import { hasFixedCsi } from "./csi-routes.ts";
 import type { Discovery } from "./discover.ts";
-import { planEntries } from "./entries.ts";
+import { PART, planEntries } from "./entries.ts";
 import { type Forecast, forecast, restarting } from "./forecast.ts";
 import { isKnown, NEWEST, releaseText } from "./releases.ts";
+import { objectKey, type Route } from "./route.ts";
 import { routesOf } from "./routes.ts";
 import type { OdfConfig } from "./schema.ts";
-import type { Wanted } from "./wanted.ts";
+import { NONE_WANTED, type Wanted } from "./wanted.ts";
 
 export interface OdfPlan {
   overlay: OverlayPlan<KubeObject>;
@@ -65,16 +67,25 @@ function installationFindings(
   ];
 }
 
+/** What ODF's workloads will tolerate after a destroy. */
+export function forecastDestroy({ odf, namespace, workloads }: Discovery, site: Site): Forecast | undefined {
+  if (namespace === undefined) return undefined;
+  const routes = odf ? routesOf(withCopiesAdopted(odf, claimantOf(site, PART)), workloads).routes : [];
+  return forecast({ namespace, workloads }, routes, NONE_WANTED, ({ object }) =>
+    withoutClaims(object, ofComponent(site)),
+  );
+}
+
 export function planOdf(config: OdfConfig, wanted: Wanted, discovery: Discovery, site: Site): OdfPlan {
   const { odf, namespace, workloads } = discovery;
-  const { routes, emptied } = odf ? routesOf(odf, workloads) : { routes: [], emptied: [] };
+  const { routes, emptied } = odf
+    ? routesOf(withCopiesAdopted(odf, claimantOf(site, PART)), workloads)
+    : { routes: [], emptied: [] };
   const overlay = planEntries(odf, routes, wanted, site);
 
-  const afters = new Map(overlay.objects.map(({ before, after }) => [before, after]));
-  const outlook =
-    namespace === undefined
-      ? undefined
-      : forecast({ namespace, workloads }, routes, wanted, (object) => afters.get(object) ?? object);
+  const afters = new Map(overlay.objects.map(({ kind, after }) => [objectKey(kind, after), after]));
+  const afterOf = ({ kind, object }: Route): KubeObject => afters.get(objectKey(kind, object)) ?? object;
+  const outlook = namespace === undefined ? undefined : forecast({ namespace, workloads }, routes, wanted, afterOf);
   const isWriting = overlay.objects.some(({ edits }) => edits.length > 0);
   const holdsEntries = overlay.objects.some(({ before }) => claimedSlots(before, ofComponent(site)).length > 0);
 

@@ -58,7 +58,7 @@ function pluginTrouble(plugin: OdfWorkload, podsOnNode: readonly Pod[], taints: 
 
 /** Nodes whose plugins are not Ready for their taints, and ODF pods that a NoExecute taint would still evict. */
 export function unservedNodes({ routes, wanted, workloads, pods }: OdfNow, landings: readonly Landing[]): string[] {
-  const { specAfter } = forecast({ namespace: "", workloads }, routes, wanted, (object) => object);
+  const { specAfter } = forecast({ namespace: "", workloads }, routes, wanted, ({ object }) => object);
   const plugins = workloads
     .filter(driverServedBy)
     .map((plugin) => ({ plugin, spec: specAfter(plugin.part, plugin.spec.template.spec) }));

@@ -3,7 +3,7 @@ import type { KubeObject, Toleration } from "../../kube/objects.ts";
 import { isSame, itemSlot, read } from "../../overlay/access.ts";
 import { readLedger } from "../../overlay/ledger.ts";
 import type { Entries } from "../../overlay/merge.ts";
-import { type Slot, slotOf } from "../../overlay/slot.ts";
+import { isUnder, type Slot, slotOf } from "../../overlay/slot.ts";
 import type { Part } from "./workloads.ts";
 
 /** One list of tolerations that some of ODF's workloads go by. */
@@ -16,8 +16,24 @@ export interface Route {
   implied: readonly Toleration[];
   /** What must be restated if berth writes to the list. */
   scaffolding: Record<Slot, Entries>;
-  /** Hand-written tolerations that the first write to the list would wipe out elsewhere. */
-  toBring?: readonly Toleration[];
+  /** What the first write to the list wipes out elsewhere: hand-written tolerations, and berth's by claimant. */
+  displaces?: { handWritten: readonly Toleration[]; claimed: ReadonlyMap<string, Toleration[]> };
+  /** Tolerations that the list must have once it has those. */
+  entails?: (tolerations: readonly Toleration[]) => Toleration[];
+}
+
+export function objectKey(kind: string, { metadata }: KubeObject): string {
+  return `${kind} ${metadata.name}`;
+}
+
+/** By claimant, the tolerations that berth added to a list. */
+export function addedTo(object: KubeObject, list: Path): Map<string, Toleration[]> {
+  const added = new Map<string, Toleration[]>();
+  for (const [slot, { by, before, wrote, props }] of Object.entries(readLedger(object).entries)) {
+    if (!isUnder(slot, slotOf(list)) || before || props) continue;
+    for (const claimant of by) added.set(claimant, [...(added.get(claimant) ?? []), wrote as Toleration]);
+  }
+  return added;
 }
 
 export function isForNodePlugins({ parts }: Pick<Route, "parts">): boolean {

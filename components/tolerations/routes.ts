@@ -1,4 +1,7 @@
+import type { Toleration } from "../../kube/objects.ts";
+import { covers } from "../../kube/taints.ts";
 import { csiRoutes } from "./csi-routes.ts";
+import { OCS_TOLERATION } from "./defaults.ts";
 import { PARENT_PACKAGE } from "./discover.ts";
 import { type Odf, type Subscription, SUBSCRIPTIONS } from "./objects.ts";
 import { placementRoutes } from "./placement-routes.ts";
@@ -11,6 +14,16 @@ const CHILD_OPERATOR = /^operator:(odf-|ocs-|mcg-|noobaa-|rook-ceph-|cephcsi-|cs
 
 export function followsParent({ release }: Odf, { spec }: Subscription): boolean {
   return during(BEHAVIOUR.subscriptionsFollow, release) && spec.name !== PARENT_PACKAGE;
+}
+
+/** odf-operator gives two children its own toleration, unless its list has anything with that key and operator. */
+function keepOcsForChildren(tolerations: readonly Toleration[]): Toleration[] {
+  const lookalikes = tolerations.filter(
+    ({ key, operator }) => key === OCS_TOLERATION.key && operator === OCS_TOLERATION.operator,
+  );
+  return lookalikes.length > 0 && !tolerations.some((toleration) => covers(toleration, OCS_TOLERATION))
+    ? [OCS_TOLERATION]
+    : [];
 }
 
 function subscriptionRoutes(odf: Odf, running: ReadonlySet<Part | undefined>): Route[] {
@@ -27,6 +40,7 @@ function subscriptionRoutes(odf: Odf, running: ReadonlySet<Part | undefined>): R
       ],
       implied: [],
       scaffolding: {},
+      entails: during(BEHAVIOUR.subscriptionsFollow, odf.release) ? keepOcsForChildren : undefined,
     }));
 }
 

@@ -4,7 +4,12 @@ import { waitFor } from "../../engine/wait.ts";
 import { NODES, PODS, within } from "../../kube/collections.ts";
 import { isReady, nameOf, type Node, type Pod, type Taint } from "../../kube/objects.ts";
 import { listNames } from "../../kube/text.ts";
+import { claimantOf } from "../../overlay/claimant.ts";
+import { merge } from "../../overlay/merge.ts";
+import { rewriteAll } from "../../overlay/write.ts";
+import { copiesOn } from "./copies.ts";
 import { discoverOdf } from "./discover.ts";
+import { PART } from "./entries.ts";
 import { type Landing, lackingTolerations, unservedNodes } from "./readiness.ts";
 import { routesOf } from "./routes.ts";
 import type { Wanted } from "./wanted.ts";
@@ -74,5 +79,19 @@ export const odfWait: Lifecycle<WaitWork["spec"], WaitPending> = {
     await waitFor({ what: "ODF", patienceMs, advice, outstanding: () => outstanding(odf.namespace) }, run);
     if (down.length > 0)
       run.warn(`These nodes are not Ready, so berth did not wait for their CSI plugins: ${listNames(down)}.`);
+  },
+
+  /** After an upgrade with no `up` since, copies of berth's entries are in no ledger, and the Overlay would miss them. */
+  async remove({ spec }, run) {
+    const { odf } = spec.wanted.nodePlugins.length > 0 ? await discoverOdf(run.api) : {};
+    if (!odf) return;
+    const claimant = claimantOf(run.site, PART);
+    for (const { source, objects } of odf.live) {
+      const copies = new Map(objects.map((object) => [nameOf(object), copiesOn(odf, object, claimant)]));
+      await rewriteAll(run, source, objects, (object) => {
+        const adoption = copies.get(nameOf(object));
+        return merge(object, claimant, { ...adoption, release: Object.keys(adoption?.adopt ?? {}) }).after;
+      });
+    }
   },
 };
