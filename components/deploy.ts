@@ -6,6 +6,8 @@ import { KubeApi } from "../kube/api.ts";
 import { UserError } from "../kube/errors.ts";
 import { requireRights } from "./cluster.ts";
 import { type BerthSettings, type Config, parseConfig } from "./config.ts";
+import type { AksSetting } from "./eviction/aks.ts";
+import { declareEviction } from "./eviction/declare.ts";
 import { type Plan, planBerth } from "./plan.ts";
 import { findingText, groupText } from "./report-text.ts";
 import { isRefusal, type Report } from "./report.ts";
@@ -13,6 +15,8 @@ import { isRefusal, type Report } from "./report.ts";
 export interface BerthOutputs {
   /** How many nodes each pool has. */
   pools: Record<string, number>;
+  /** By pool, on AKS: the eviction setting for its agent pool, and whether the nodes have it. */
+  aks?: Record<string, AksSetting>;
 }
 
 /** The spec of the last step. It tells `berth drift` what the last finished `up` was given. */
@@ -58,6 +62,9 @@ async function declare(plan: Plan, config: Config, gate: GateSpec, sequence: Seq
   // Declared even with no pools. The engine deletes dropped resources last, which would be after the lifting.
   sequence.step("Overlay", "nodes", plan.pools.overlay.work("both"));
   sequence.step("Overlay", "odf-lift", plan.odf.overlay.work("lift"));
+  const { deployment } = plan.nodeservice;
+  if (deployment) (await import("./nodeservice/declare.ts")).declareNodeService(deployment, sequence);
+  declareEviction(plan.eviction, sequence);
   sequence.step("Gate", "gate", { spec: gate });
   if (Object.keys(config.smokeTests).length > 0)
     (await import("./smoke-tests.ts")).declareSmokeTests(config.smokeTests, sequence);
@@ -83,5 +90,8 @@ export async function deploy({
   if (!isPreview) await requireRights(api, plan.rights);
 
   await declare(plan, config, { settings: JSON.stringify(settings) }, new Sequence(site, options));
-  return { pools: Object.fromEntries(plan.members.map(({ pool, nodes }) => [pool.name, nodes.length])) };
+  return {
+    pools: Object.fromEntries(plan.members.map(({ pool, nodes }) => [pool.name, nodes.length])),
+    aks: plan.eviction.aks,
+  };
 }

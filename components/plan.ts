@@ -4,6 +4,7 @@ import { byName, type KubeObject, nameOf, type Node } from "../kube/objects.ts";
 import type { OverlayPlan } from "../overlay/plan.ts";
 import { readNodes, type Right } from "./cluster.ts";
 import type { Config } from "./config.ts";
+import { type EvictionPlan, planEviction } from "./eviction/plan.ts";
 import { checkImpact } from "./guards/check.ts";
 import { landingTaints } from "./guards/node-changes.ts";
 import { findReverters } from "./guards/reverters.ts";
@@ -11,6 +12,7 @@ import type { Reader } from "./guards/scene.ts";
 import { findMembers } from "./node-pools/members.ts";
 import { planPools, type PoolsPlan } from "./node-pools/plan.ts";
 import type { Pool } from "./node-pools/schema.ts";
+import { type NodeServicePlan, planNodeService } from "./nodeservice/plan.ts";
 import { applyConsent, combine, type Finding, ifPermitted, type Report } from "./report.ts";
 import { findGaps } from "./tolerations/coverage.ts";
 import { discoverOdf } from "./tolerations/discover.ts";
@@ -25,6 +27,8 @@ export interface Plan {
   pools: PoolsPlan;
   odf: OdfPlan;
   odfWait: WaitWork;
+  nodeservice: NodeServicePlan;
+  eviction: EvictionPlan;
   /** What applying the plan takes. */
   rights: Right[];
 }
@@ -44,7 +48,7 @@ function rightsFor(overlay: OverlayPlan<KubeObject>): Right[] {
 function unneededConsent(
   given: ReadonlySet<Consent>,
   findings: readonly Finding[],
-  overlays: readonly OverlayPlan<KubeObject>[],
+  overlays: readonly Pick<OverlayPlan<KubeObject>, "objects">[],
 ): Finding[] {
   // Only the provider can tell a leftover from an entry that state knows. Either way it is one to be released.
   const mayHaveLeftovers = overlays.some(({ objects }) => objects.some(({ writes }) => writes.lift));
@@ -95,21 +99,35 @@ export async function planBerth(config: Config, { api, site, isPreview }: Planni
   );
 
   const read: Reader = (check, reading) => (isPreview ? ifPermitted(check, reading, skipped) : reading);
-  const [impact, reverters] = await Promise.all([
+  const thresholds = members.map(({ pool: { name, eviction }, nodes }) => ({ name, eviction, nodes }));
+  const [impact, reverters, nodeservice, eviction] = await Promise.all([
     checkImpact(api, nodeChanges, odf.forecast, read),
     findReverters(api, [...odf.overlay.objects, ...nodeChanges]),
+    planNodeService(config.nodeservice, { api, site, nodes, pools: config.pools, image: config }),
+    planEviction(thresholds, { api, site, nodes: [...nodesAfter.values()], image: config, read }),
   ]);
   const gaps = odf.forecast && config.odf.use !== "off" ? findGaps(members, odf.forecast) : [];
 
   const { changes, findings } = combine([
     odf.report,
     pools.report,
+    nodeservice.report,
+    eviction.report,
     { findings: [...impact, ...gaps, ...reverters, ...skipped] },
   ]);
   const overlays = [odf.overlay, pools.overlay];
   const report = {
     changes,
-    findings: [...applyConsent(findings, given), ...unneededConsent(given, findings, overlays)],
+    findings: [...applyConsent(findings, given), ...unneededConsent(given, findings, [...overlays, eviction])],
   };
-  return { report, members, pools, odf, odfWait, rights: overlays.flatMap(rightsFor) };
+  return {
+    report,
+    members,
+    pools,
+    odf,
+    odfWait,
+    nodeservice,
+    eviction,
+    rights: [...overlays.flatMap(rightsFor), ...nodeservice.rights, ...eviction.rights],
+  };
 }

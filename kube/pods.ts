@@ -3,7 +3,7 @@ import type { KubeApi } from "./api.ts";
 import { PODS } from "./collections.ts";
 import type { Pod } from "./objects.ts";
 
-const UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed";
+export const UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed";
 const FEW_NODES = 16;
 
 /** Running or starting on a node, and not on its way out. */

@@ -7,6 +7,12 @@ const LIFECYCLES: Readonly<Record<string, () => Promise<AnyLifecycle>>> = {
   Preflight: async () => (await import("../components/node-pools/preflight.ts")).preflight,
   Overlay: async () => (await import("../overlay/lifecycle.ts")).overlay,
   OdfWait: async () => (await import("../components/tolerations/wait.ts")).odfWait,
+  Eviction: async () => (await import("../components/eviction/lifecycle.ts")).eviction,
+  NodeServiceNamespace: async () => (await import("../components/nodeservice/namespace-step.ts")).nodeServiceNamespace,
+  // An Overlay, under a name of its own because it also goes when only the nodeservice does.
+  NodeServicePodSecurity: async () => (await import("../overlay/lifecycle.ts")).overlay,
+  NodeServiceNodes: async () => (await import("../components/nodeservice/nodes-step.ts")).nodeServiceNodes,
+  NodeServiceRollout: async () => (await import("../components/nodeservice/rollout-step.ts")).nodeServiceRollout,
   Gate: () => Promise.resolve({}),
 };
 

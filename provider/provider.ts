@@ -67,7 +67,7 @@ export function createProvider(): Provider {
     }
   }
 
-  /** The Gate goes first in a destroy. The Overlays stand in for it where a failed run has left none in state. */
+  /** The Gate goes first in a destroy. Other steps stand in for it where a failed run has left none in state. */
   function guardOnce(run: Run): Promise<void> {
     const { scope } = run.site;
     const verdict =
@@ -113,7 +113,7 @@ export function createProvider(): Provider {
     delete: reporting(async (_id: string, urn: string, outputs: Wire) => {
       const state = stateOf(outputs);
       const run = await startRun(urn, state.site, cancellation.signal);
-      if (["Gate", "Overlay"].includes(typeOf(urn))) await guardOnce(run);
+      if (["Gate", "Eviction", "Overlay"].includes(typeOf(urn))) await guardOnce(run);
       await (await lifecycleOf(urn)).remove?.(state, run);
     }),
 

@@ -1,0 +1,56 @@
+import { packNames } from "../../engine/names.ts";
+import { NODES } from "../../kube/collections.ts";
+import { nameOf, type Node } from "../../kube/objects.ts";
+import type { Wants } from "../../overlay/merge.ts";
+import type { Group } from "../../overlay/work.ts";
+import { MACHINE_CONFIG_POOLS } from "../guards/machine-config-pools.ts";
+import { type Finding, gather } from "../report.ts";
+import { entriesFor, POOL_LABEL } from "./claims.ts";
+import type { EvictionPool } from "./members.ts";
+import { matchPool, type NodesByPool } from "./openshift/match.ts";
+import type { MachineConfigPool } from "./openshift/objects.ts";
+import { AGENT_POOL_LABEL, routeOf } from "./platforms.ts";
+import { signalsOf } from "./signals.ts";
+
+/** Each pool's thresholds, as claims on the objects that its route goes through. */
+export interface Assignment {
+  groups: Record<string, Group<Wants>>;
+  /** The pools that are AKS's to set, with their nodes there. */
+  onAks: EvictionPool[];
+  findings: Finding[];
+}
+
+export function assign(
+  pools: readonly EvictionPool[],
+  nodes: readonly Node[],
+  openShift: { pools: readonly MachineConfigPool[]; members: NodesByPool },
+): Assignment {
+  const { groups, onAks, findings }: Assignment = { groups: {}, onAks: [], findings: [] };
+  const isOpenShift = openShift.pools.length > 0;
+  const isAks = nodes.some(({ metadata }) => metadata.labels?.[AGENT_POOL_LABEL] !== undefined);
+
+  for (const pool of pools) {
+    const signals = signalsOf(pool.eviction ?? {});
+    const byRoute = Map.groupBy(pool.nodes, (node) => routeOf(node, isOpenShift).via);
+    for (const node of byRoute.get("none") ?? []) {
+      const route = routeOf(node, isOpenShift);
+      if (route.via !== "none") continue;
+      const message = `berth cannot set the thresholds of pool ${pool.name} on ${route.platform} nodes`;
+      findings.push({ level: "refusal", topic: "platform", message, names: [nameOf(node)], cure: route.instead });
+    }
+
+    // An agent pool needs the setting before it has any nodes.
+    if (byRoute.has("aks") || (isAks && pool.nodes.length === 0))
+      onAks.push({ ...pool, nodes: byRoute.get("aks") ?? [] });
+    const hosts = byRoute.get("hosts");
+    if (hosts) groups[pool.name] = { kind: NODES.kind, names: packNames(hosts.map(nameOf)), set: entriesFor(signals) };
+    if (!isOpenShift || byRoute.has("none")) continue;
+
+    const { match, findings: mismatch } = matchPool(pool, openShift.pools, openShift.members);
+    findings.push(...mismatch);
+    if (!match) continue;
+    const set = entriesFor(signals, { [POOL_LABEL]: nameOf(match) });
+    groups[pool.name] = { kind: MACHINE_CONFIG_POOLS.kind, names: nameOf(match), set };
+  }
+  return { groups, onAks, findings: gather(findings) };
+}

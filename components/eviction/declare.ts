@@ -1,0 +1,7 @@
+import type { Sequence } from "../../engine/step.ts";
+import type { EvictionPlan } from "./plan.ts";
+
+/** Declared even with no thresholds: taking the last one off is work too, and only its review sees what state knew. */
+export function declareEviction({ work }: EvictionPlan, sequence: Sequence): void {
+  sequence.step("Eviction", "eviction", work);
+}

@@ -1,0 +1,55 @@
+import type { Lifecycle, Run } from "../../engine/lifecycle.ts";
+import { unpackNames } from "../../engine/names.ts";
+import { NODES } from "../../kube/collections.ts";
+import { hasStatus } from "../../kube/errors.ts";
+import { nameOf } from "../../kube/objects.ts";
+import { claimantOf } from "../../overlay/claimant.ts";
+import { findClaimed, overlay } from "../../overlay/lifecycle.ts";
+import type { Intent } from "../../overlay/merge.ts";
+import { claimedSlots } from "../../overlay/views.ts";
+import { groupsOf, intentsByName, type Source } from "../../overlay/work.ts";
+import { interruptedNodes } from "./hosts/pods.ts";
+import type { EvictionPending, EvictionSpec, EvictionWork } from "./work.ts";
+
+async function rollOut(run: Run, spec: EvictionSpec, kind: string, intents: Map<string, Intent>): Promise<void> {
+  if (intents.size === 0) return;
+  if (kind === NODES.kind) await (await import("./hosts/rollout.ts")).rollOutToHosts(run, spec, intents);
+  else await (await import("./openshift/rollout.ts")).rollOutToPools(run, spec, intents);
+}
+
+async function releasesIn(source: Source, work: EvictionWork, run: Run): Promise<Map<string, Intent>> {
+  const claimant = claimantOf(run.site, work.spec.part);
+  const isInUse = groupsOf(work).some(({ kind }) => kind === source.kind);
+  const found = await findClaimed({ ...work, spec: { ...work.spec, sources: [source] } }, run).catch(
+    (error: unknown) => {
+      if (isInUse || !hasStatus(error, 403)) throw error;
+      return [];
+    },
+  );
+  const interrupted = isInUse && source.kind === NODES.kind ? await interruptedNodes(run.api, claimant) : [];
+  return new Map<string, Intent>([
+    ...interrupted.map((name) => [name, {}] as const),
+    ...found
+      .flatMap(({ objects }) => objects)
+      .map((object) => [nameOf(object), { release: claimedSlots(object, (other) => other === claimant) }] as const),
+  ]);
+}
+
+/** An overlay whose entries stand for thresholds: each object's claims change only as its kubelets do. */
+export const eviction: Lifecycle<EvictionSpec, EvictionPending> = {
+  review: (work, previous, run) => overlay.review?.(work, previous, run),
+
+  async apply(work, run) {
+    for (const [kind, names] of Object.entries(work.pending?.due ?? {})) {
+      const intents = intentsByName(groupsOf(work), kind);
+      await rollOut(run, work.spec, kind, new Map(unpackNames(names).map((name) => [name, intents.get(name) ?? {}])));
+    }
+  },
+
+  async remove(work, run) {
+    const releases = await Promise.all(
+      work.spec.sources.map(async (source) => [source.kind, await releasesIn(source, work, run)] as const),
+    );
+    for (const [kind, intents] of releases) await rollOut(run, work.spec, kind, intents);
+  },
+};

@@ -1,0 +1,27 @@
+import type { Site } from "../../../engine/site.ts";
+import type { KubeApi } from "../../../kube/api.ts";
+import { hasStatus } from "../../../kube/errors.ts";
+import type { Node } from "../../../kube/objects.ts";
+import { claimantOf } from "../../../overlay/claimant.ts";
+import { claimedSlots, withoutClaims } from "../../../overlay/views.ts";
+import type { Finding } from "../../report.ts";
+import { PART, signalsOn } from "../claims.ts";
+import { nodesByPool } from "./match.ts";
+import { readMachineConfiguration } from "./objects.ts";
+import { planKubeletConfigs } from "./plan.ts";
+
+/** The reboots that it takes to undo a component's thresholds. */
+export async function findRebootsOfDestroy(api: KubeApi, site: Site, nodes: readonly Node[]): Promise<Finding[]> {
+  const state = await readMachineConfiguration(api).catch((error: unknown) => {
+    // Most stacks have no thresholds and need no such right. One that has fails at its own step, which is next.
+    if (hasStatus(error, 403)) return { pools: [], configs: [] };
+    throw error;
+  });
+  const isOurs = (claimant: string): boolean => claimant === claimantOf(site, PART);
+  const targets = state.pools
+    .filter((pool) => claimedSlots(pool, isOurs).length > 0)
+    .map((pool) => ({ pool, wanted: signalsOn(withoutClaims(pool, isOurs)) }));
+  if (targets.length === 0) return [];
+  const { findings } = planKubeletConfigs(targets, state, nodesByPool(nodes, state.pools), () => true).report;
+  return findings.filter(({ consent }) => consent);
+}

@@ -1,0 +1,167 @@
+import { packNames } from "../../engine/names.ts";
+import { NODES } from "../../kube/collections.ts";
+import { byName, type KubeObject, nameOf, type Node } from "../../kube/objects.ts";
+import { claimantOf } from "../../overlay/claimant.ts";
+import { type PlannedObject, planOverlay } from "../../overlay/plan.ts";
+import { claimedSlots } from "../../overlay/views.ts";
+import type { Right } from "../cluster.ts";
+import { MACHINE_CONFIG_POOLS } from "../guards/machine-config-pools.ts";
+import { reportOverlay } from "../overlay-report.ts";
+import { about, combine, gather, type Report } from "../report.ts";
+import { planAks } from "./aks.ts";
+import { assign } from "./assign.ts";
+import { PART, signalsOn } from "./claims.ts";
+import { HOST_PODS, interruptedNodes } from "./hosts/pods.ts";
+import { findOvercommitted } from "./hosts/requests.ts";
+import { thresholdsInEffect } from "./kubelets.ts";
+import { checkDiskFloor, checkNode } from "./limits.ts";
+import { type EvictionPool, membersOf } from "./members.ts";
+import { type NodesByPool, nodesByPool } from "./openshift/match.ts";
+import { KUBELET_CONFIGS, type MachineConfiguration, readMachineConfiguration } from "./openshift/objects.ts";
+import { planKubeletConfigs } from "./openshift/plan.ts";
+import type { EvictionPlan, EvictionPlanning } from "./plan.ts";
+import { unmet } from "./signals.ts";
+import { isBehind, skippedChecks, type Subject, survey } from "./survey.ts";
+import type { EvictionSpec } from "./work.ts";
+
+/** A Node or a MachineConfigPool that this stack claims or will claim, and the nodes that it stands for. */
+type Holder = PlannedObject<KubeObject> & { subjects: Subject[] };
+
+interface RoutePlan {
+  report: Partial<Report>;
+  due: string[];
+  rights: Right[];
+}
+
+const isDue = ({ writes, subjects }: Holder): boolean => writes.both || subjects.some(isBehind);
+
+async function planHosts(holders: readonly Holder[], { api, site, read }: EvictionPlanning): Promise<RoutePlan> {
+  if (holders.length === 0) return { report: {}, due: [], rights: [] };
+  const changing = holders.filter(isDue).flatMap(({ subjects }) => subjects);
+  const [interrupted = [], overcommitted = []] = await Promise.all([
+    read("the check for a change of thresholds that was cut off", interruptedNodes(api, claimantOf(site, PART))),
+    read("the check that pods still fit in allocatable memory", findOvercommitted(api, changing)),
+  ]);
+  const due = [...new Set([...interrupted, ...changing.map(({ node }) => nameOf(node))])];
+  const findings = [
+    ...overcommitted,
+    ...about(interrupted, {
+      level: "warning",
+      topic: "drift",
+      message: "A change of thresholds was cut off, and is made again, on",
+    }),
+    ...about(due, {
+      level: "note",
+      topic: "kubelet-restarts",
+      message: "Where its config changes, the kubelet restarts with its pods running, one node at a time, on",
+    }),
+  ];
+  const rights = [
+    ...["create", "get", "delete"].map((verb) => ({ verb, collection: HOST_PODS })),
+    { verb: "patch", collection: NODES },
+  ];
+  return { report: { findings }, due, rights: due.length > 0 ? rights : [] };
+}
+
+function planOpenShift(holders: readonly Holder[], state: MachineConfiguration, members: NodesByPool): RoutePlan {
+  const holderOf = new Map(holders.map((holder) => [nameOf(holder.before), holder]));
+  const targets = state.pools.flatMap((pool) => {
+    const holder = holderOf.get(nameOf(pool));
+    return holder ? { pool, wanted: signalsOn(holder.after) } : [];
+  });
+  const behind = new Set(holders.filter(isDue).map(({ before }) => nameOf(before)));
+  const { report, due } = planKubeletConfigs(targets, state, members, ({ pool }) => behind.has(nameOf(pool)));
+  const rights = [
+    ...["create", "patch", "delete"].map((verb) => ({ verb, collection: KUBELET_CONFIGS })),
+    { verb: "patch", collection: MACHINE_CONFIG_POOLS },
+  ];
+  return { report, due, rights: due.length > 0 ? rights : [] };
+}
+
+async function readOpenShift({ api }: EvictionPlanning): Promise<MachineConfiguration> {
+  // Any identity may ask what is served, but elsewhere few may list these kinds.
+  const isServed = (await api.versionsOf("machineconfiguration.openshift.io")).length > 0;
+  return isServed ? readMachineConfiguration(api) : { pools: [], configs: [] };
+}
+
+/** The plan of a stack that has thresholds, or has had some. */
+export async function planRoutes(
+  pools: readonly EvictionPool[],
+  bare: EvictionSpec,
+  planning: EvictionPlanning,
+): Promise<EvictionPlan> {
+  const { api, site, nodes } = planning;
+  const state = await readOpenShift(planning);
+  const byMachineConfigPool = nodesByPool(nodes, state.pools);
+  const { members, findings: overlaps } = membersOf(pools);
+  const {
+    groups,
+    onAks,
+    findings: misfits,
+  } = assign(pools, nodes, { pools: state.pools, members: byMachineConfigPool });
+  const spec = { ...bare, groups };
+  if (overlaps.length + misfits.length > 0) {
+    return { report: { changes: [], findings: [...overlaps, ...misfits] }, work: { spec }, objects: [], rights: [] };
+  }
+
+  const live = [
+    { source: NODES, objects: nodes },
+    { source: MACHINE_CONFIG_POOLS, objects: state.pools },
+  ];
+  const overlay = planOverlay<KubeObject>(site, { part: PART, live, groups });
+  const isOurs = (claimant: string): boolean => claimant === claimantOf(site, PART);
+  const claimed = overlay.objects.filter(
+    ({ after, writes, conflicts }) => writes.both || conflicts.length > 0 || claimedSlots(after, isOurs).length > 0,
+  );
+  const nodeNamed = byName(nodes);
+  const nodesOf = ({ kind, before }: PlannedObject<KubeObject>): Node[] =>
+    [(kind === NODES.kind ? nodeNamed : byMachineConfigPool).get(nameOf(before)) ?? []].flat();
+
+  const readings = await thresholdsInEffect(api, [
+    ...new Set([...claimed.flatMap(nodesOf), ...onAks.flatMap((pool) => pool.nodes)]),
+  ]);
+  const memberNamed = new Map(members.map((member) => [nameOf(member.node), member]));
+  const memberFor = (node: Node): Omit<Subject, "dropped" | "isRecorded"> => ({
+    ...(memberNamed.get(nameOf(node)) ?? { node, pools: [], wanted: {} }),
+    inEffect: readings.get(nameOf(node))?.value,
+  });
+  const holders = claimed.map((holder): Holder => {
+    const [before, after] = [signalsOn(holder.before), signalsOn(holder.after)];
+    const dropped = Object.fromEntries(Object.entries(before).filter(([signal]) => after[signal] === undefined));
+    const subjects = nodesOf(holder)
+      .map(memberFor)
+      .map((member) => ({ ...member, dropped, isRecorded: unmet(member.wanted, before).length === 0 }));
+    return { ...holder, subjects };
+  });
+
+  const ofKind = ({ kind }: { kind: string }): Holder[] => holders.filter((holder) => holder.kind === kind);
+  const [surveyed, hosts] = await Promise.all([
+    survey(
+      api,
+      holders.flatMap(({ subjects }) => subjects),
+    ),
+    planHosts(ofKind(NODES), planning),
+  ]);
+  const openShift = planOpenShift(ofKind(MACHINE_CONFIG_POOLS), state, byMachineConfigPool);
+  const aks = new Map(onAks.map((pool) => [pool.name, planAks(pool, readings)]));
+  const aksCases = onAks.flatMap((pool) => pool.nodes).map(memberFor);
+
+  const report = combine([
+    surveyed,
+    reportOverlay(claimed, site),
+    hosts.report,
+    openShift.report,
+    ...aks.values(),
+    { findings: [...checkDiskFloor(aksCases), ...gather(aksCases.flatMap(checkNode))] },
+    { findings: skippedChecks("reading the thresholds in effect, and the checks that need them", readings) },
+  ]);
+  const { pending = { objectsToWrite: 0, chores: [] } } = overlay.work("both");
+  const due = { [NODES.kind]: packNames(hosts.due), [MACHINE_CONFIG_POOLS.kind]: packNames(openShift.due) };
+  return {
+    report,
+    work: hosts.due.length + openShift.due.length > 0 ? { spec, pending: { ...pending, due } } : { spec },
+    objects: claimed,
+    ...(aks.size > 0 && { aks: Object.fromEntries([...aks].map(([name, { setting }]) => [name, setting])) }),
+    rights: [...hosts.rights, ...openShift.rights],
+  };
+}
