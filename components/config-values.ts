@@ -72,10 +72,16 @@ export function mapOf<Value extends z.ZodType>(
   key: z.ZodType<string>,
   value: Value,
 ): z.ZodType<Record<string, z.output<Value>>> {
-  return z.record(key, value, {
+  const map = z.record(key, value, {
     error: (issue) =>
       issue.code === "invalid_key" ? issue.issues[0]?.message : `must be a map, not ${describe(issue.input)}`,
   });
+  return z.preprocess((given, context) => {
+    const spellings = Map.groupBy(isMap(given) ? Object.keys(given) : [], (name) => name.trim());
+    for (const [name, alike] of spellings)
+      if (alike.length > 1) context.addIssue(`has the key "${name}" twice; keep one`);
+    return given;
+  }, map);
 }
 
 /** A map with fixed keys. An unknown one is refused with the nearest known; one left empty counts as absent. */

@@ -17,6 +17,7 @@ const NOTES: Record<Edit["cause"], string | undefined> = {
   wanted: undefined,
   drift: "drift",
   scaffolding: "restates a default",
+  adopted: "moved here by ODF's upgrade, and berth's from now on",
   brought: "hand-written, moved here for good",
   released: "undone",
 };

@@ -44,9 +44,16 @@ const taintString = text
   })
   .pipe(taintFields);
 
-export const taint: z.ZodType<Taint> = either(isMap, taintFields, taintString).transform(({ key, value, effect }) =>
-  value ? { key, value, effect } : { key, effect },
-);
+/** With a space after its colon, YAML reads `key=value: Effect` as a map. It can only have been meant as a string. */
+function rejoined(value: unknown): unknown {
+  const [only, ...more] = isMap(value) ? Object.entries(value) : [];
+  const { data } = effect.safeParse(only?.[1]);
+  return only && data && more.length === 0 && only[0] !== "effect" ? `${only[0]}:${data}` : value;
+}
+
+export const taint: z.ZodType<Taint> = z
+  .preprocess(rejoined, either(isMap, taintFields, taintString))
+  .transform(({ key, value, effect }) => (value ? { key, value, effect } : { key, effect }));
 
 const SECONDS_RULE = "must be a whole number of seconds";
 
@@ -64,7 +71,10 @@ const tolerationFields = section({
     "tolerationSeconds needs effect NoExecute",
   );
 
-export const toleration: z.ZodType<Toleration> = either(isMap, tolerationFields, taintString.transform(tolerationFor));
+export const toleration: z.ZodType<Toleration> = z.preprocess(
+  rejoined,
+  either(isMap, tolerationFields, taintString.transform(tolerationFor)),
+);
 
 /** A taint as kubectl writes it (`key=value:Effect`, `key:Effect`), or in fields. */
 export type TaintSetting = string | { key: string; value?: string; effect: Taint["effect"] };

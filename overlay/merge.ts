@@ -37,7 +37,7 @@ export interface Edit {
   slot: Slot;
   from?: Json;
   to?: Json;
-  cause: "wanted" | "drift" | "scaffolding" | "brought" | "released";
+  cause: "wanted" | "drift" | "scaffolding" | "adopted" | "brought" | "released";
 }
 
 export interface Conflict {
@@ -101,7 +101,11 @@ export function merge<T extends KubeObject>(before: T, claimant: string, intent:
 
   const after = draft.finish();
   const edits = (after === before ? [] : [...causes])
-    .map(([slot, cause]) => ({ slot, from: read(before, slot), to: read(after, slot), cause }))
+    .map(([slot, cause]): Edit => {
+      const [from, to] = [read(before, slot), read(after, slot)];
+      // An adopted entry is shown as new, because from now on it is berth's to take away.
+      return intent.adopt?.[slot] && to !== undefined ? { slot, to, cause: "adopted" } : { slot, from, to, cause };
+    })
     .filter(({ slot, from, to }) => !isSame(slot, from, to));
   return { before, after, edits, staying, conflicts };
 }

@@ -43,9 +43,8 @@ export const DEFAULTS: Readonly<Record<Default, (cluster: StorageCluster) => Jso
   },
 
   rgwRequiredAndPreferred(cluster) {
-    const { arbiter, managedResources } = cluster.spec ?? {};
-    const gateways = managedResources?.cephObjectStores?.gatewayInstances ?? (arbiter?.enable ? 2 : 1);
-    const apart = term("app", "rook-ceph-rgw", gateways > 1 ? failureDomain(cluster) : HOSTNAME);
+    // Only a stretch cluster has more than one gateway, and only then does the operator spread them wider.
+    const apart = term("app", "rook-ceph-rgw", cluster.spec?.arbiter?.enable ? failureDomain(cluster) : HOSTNAME);
     return { podAntiAffinity: { ...preferred(apart), ...required(apart) } };
   },
 

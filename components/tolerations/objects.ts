@@ -31,7 +31,7 @@ export interface StorageCluster extends KubeObject {
     mirroring?: { enabled?: boolean };
     managedResources?: {
       cephFilesystems?: Reconciled & { activeMetadataServers?: number };
-      cephObjectStores?: Reconciled & { gatewayInstances?: number };
+      cephObjectStores?: Reconciled;
     };
   };
   status?: { phase?: string; version?: string; failureDomainKey?: string };

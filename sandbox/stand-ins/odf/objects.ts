@@ -65,7 +65,6 @@ export interface StorageCluster extends OdfObject {
     hostNetwork?: boolean;
     managedResources?: {
       cephFilesystems?: { activeMetadataServers?: number };
-      cephObjectStores?: { gatewayInstances?: number };
       cephNonResilientPools?: { enable?: boolean };
     };
   };

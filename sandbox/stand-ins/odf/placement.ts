@@ -60,7 +60,7 @@ function replacing(cluster: StorageCluster, release: number, key: string): Place
   const exempt = release >= 416 && (isExternal(cluster) || isStandalone(cluster) || ["mon", "osd"].includes(key));
   if (!spec.labelSelector && !exempt) placement.nodeAffinity ??= ON_STORAGE_NODES;
 
-  const gateways = spec.managedResources?.cephObjectStores?.gatewayInstances ?? 1;
+  const gateways = spec.arbiter?.enable ? 2 : 1;
   if (key === "mon" || key === "mds" || (key === "rgw" && (release > 414 || gateways > 1))) {
     const required = placement.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
     const preferred = placement.podAntiAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
