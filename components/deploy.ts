@@ -9,6 +9,8 @@ import { type BerthSettings, type Config, parseConfig } from "./config.ts";
 import type { AksSetting } from "./eviction/aks.ts";
 import { declareEviction } from "./eviction/declare.ts";
 import { type Plan, planBerth } from "./plan.ts";
+import { requirePluginEntry } from "./plugin-entry.ts";
+import { fileReport } from "./report-file.ts";
 import { findingText, groupText } from "./report-text.ts";
 import { isRefusal, type Report } from "./report.ts";
 
@@ -75,6 +77,7 @@ export async function deploy({
   settings: { cluster = stackCluster(), ...settings },
   ...options
 }: Deployment): Promise<BerthOutputs> {
+  requirePluginEntry(pulumi.getRootDirectory());
   const config = parseConfig(settings, cluster);
   const api = new KubeApi(cluster);
   const site: Site = {
@@ -86,10 +89,12 @@ export async function deploy({
 
   const isPreview = pulumi.runtime.isDryRun();
   const plan = await planBerth(config, { api, site, isPreview });
+  const gate = { settings: JSON.stringify(settings) };
+  await fileReport({ scope: name, ...gate, ...plan.report });
   await announce(plan.report, options.parent);
   if (!isPreview) await requireRights(api, plan.rights);
 
-  await declare(plan, config, { settings: JSON.stringify(settings) }, new Sequence(site, options));
+  await declare(plan, config, gate, new Sequence(site, options));
   return {
     pools: Object.fromEntries(plan.members.map(({ pool, nodes }) => [pool.name, nodes.length])),
     aks: plan.eviction.aks,

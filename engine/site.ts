@@ -32,3 +32,12 @@ export function consentOf({ allow }: Pick<Site, "allow">): Set<Consent> {
 export function howToConsent(consent: Consent): string {
   return `To go ahead anyway, add ${consent} to berth:allow, or set BERTH_ALLOW=${consent} for one run.`;
 }
+
+export function assertSameCluster(own: Site["cluster"], other: { context: string; uid: string }): void {
+  if (own.uid === other.uid) return;
+  throw new UserError(
+    `This stack belongs to the cluster whose kube-system namespace has the UID ${own.uid}, ` +
+      `but context "${other.context}" leads to another one (${other.uid}). Nothing was written. ` +
+      "Point the stack at its own cluster, or make a new stack for this one.",
+  );
+}

@@ -26,6 +26,11 @@ function load({ kubeconfig }: ClusterAddress): KubeConfig {
   return config;
 }
 
+/** With no kubeconfig at all, the client makes up a context for localhost:8080. That one does not count. */
+export function contextsOf(address: ClusterAddress): string[] {
+  return load(address).contexts.flatMap(({ name }) => (name === "loaded-context" ? [] : name));
+}
+
 /** Reads the kubeconfig afresh and runs its credential plugin, if it has one. */
 export async function signIn(address: ClusterAddress): Promise<Credentials> {
   const config = load(address);

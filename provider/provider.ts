@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Provider } from "@pulumi/pulumi/provider/index.js";
 import type { Run, Work } from "../engine/lifecycle.ts";
-import type { Site } from "../engine/site.ts";
+import { assertSameCluster, type Site } from "../engine/site.ts";
 import { UserError } from "../kube/errors.ts";
 import { printableLines } from "../kube/text.ts";
 import { lifecycleOf, typeOf } from "./lifecycles.ts";
-import { assertSameCluster, connect, messagesFor, startRun } from "./run.ts";
+import { connect, messagesFor, startRun } from "./run.ts";
 import { reveal } from "./secrets.ts";
 
 /** A step's inputs. Its outputs are the same, plus `revision` once it has been applied in full. */

@@ -1,9 +1,8 @@
 import * as log from "@pulumi/pulumi/log/index.js";
 import type { Resource } from "@pulumi/pulumi";
 import type { Run } from "../engine/lifecycle.ts";
-import type { Site } from "../engine/site.ts";
+import { assertSameCluster, type Site } from "../engine/site.ts";
 import type { KubeApi } from "../kube/api.ts";
-import { UserError } from "../kube/errors.ts";
 import { printableLines } from "../kube/text.ts";
 
 const connections = new Map<string, Promise<KubeApi>>();
@@ -14,15 +13,6 @@ export function connect({ cluster }: Site): Promise<KubeApi> {
   const api = connections.get(key) ?? import("../kube/api.ts").then(({ KubeApi }) => new KubeApi(cluster));
   connections.set(key, api);
   return api;
-}
-
-export function assertSameCluster(own: Site["cluster"], other: { context: string; uid: string }): void {
-  if (own.uid === other.uid) return;
-  throw new UserError(
-    `This stack belongs to the cluster whose kube-system namespace has the UID ${own.uid}, ` +
-      `but context "${other.context}" leads to another one (${other.uid}). Nothing was written. ` +
-      "Point the stack at its own cluster, or make a new stack for this one.",
-  );
 }
 
 export function messagesFor(urn: string): Pick<Run, "progress" | "warn"> {

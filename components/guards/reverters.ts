@@ -10,8 +10,8 @@ import { type Finding, gather, ifPermitted } from "../report.ts";
 
 // Other controllers that keep an object in step with a source of their own, and so undo what berth changes.
 
-const MACHINES: Collection = { apiVersion: "machine.openshift.io/v1beta1", kind: "Machine" };
-const MACHINE_ANNOTATION = "machine.openshift.io/machine";
+export const MACHINES: Collection = { apiVersion: "machine.openshift.io/v1beta1", kind: "Machine" };
+export const MACHINE_ANNOTATION = "machine.openshift.io/machine";
 const AGENT_POOL_LABEL = "kubernetes.azure.com/agentpool";
 
 export function gitOpsTool({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
@@ -32,7 +32,7 @@ function overrides({ edits }: PlannedObject<KubeObject>): Edit[] {
 }
 
 /** A Machine's spec says what its Node carries, at the same paths but for the taints. */
-function nodeAsMachineWants(machine: KubeObject): KubeObject {
+export function nodeAsMachineWants(machine: KubeObject): KubeObject {
   const metadata = { name: nameOf(machine), ...(valueAt(machine, ["spec", "metadata"]) as object | undefined) };
   return { ...machine, metadata };
 }
