@@ -1,4 +1,5 @@
+import { agentRunner } from "./agent-runner.ts";
 import type { ContainerRunner } from "./kubelet.ts";
 
 /** The containers that the stand-in kubelet really runs. */
-export const RUNNERS: ContainerRunner[] = [];
+export const RUNNERS: ContainerRunner[] = [agentRunner()];

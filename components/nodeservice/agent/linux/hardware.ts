@@ -1,0 +1,67 @@
+import { readFile, readlink } from "node:fs/promises";
+import { orAfter } from "../deadline.ts";
+import type { BlockDevice } from "./lsblk.ts";
+import { attribute, entriesOf } from "./sysfs.ts";
+
+export interface Hardware {
+  /** `attached` is a volume that some storage system serves to this node, and so no disk of the node's own. */
+  reach: "local" | "usb" | "shared" | "attached";
+  wwid?: string;
+  serial?: string;
+  /** Where it sits in the kernel's tree of devices. */
+  place: string;
+}
+
+const ANSWER_MS = 1000;
+const VPD_HEADER_BYTES = 4;
+/** Network block storage that a cloud presents as if it were a local disk. */
+const CLOUD_MODELS = /Elastic Block Store|PersistentDisk|nvme_card-pd|Msft Virtual Disk|MSFT NVMe Accel|BlockVolume/;
+/** SCSI drivers for a SAN that `lsblk` has no transport for. */
+const SAN_DRIVERS = ["ib_srp", "ibmvscsi"];
+
+/** A virtio disk is asked for its serial number each time, and may hang on it. */
+async function identifier(path: string, skip = 0): Promise<string | undefined> {
+  const bytes = await orAfter(
+    ANSWER_MS,
+    undefined,
+    readFile(path).catch(() => undefined),
+  );
+  const words = bytes?.toString("latin1", skip).match(/[\w.:-]+/g);
+  return words?.join("_").slice(0, 128);
+}
+
+/** With native multipath, a namespace hangs under a subsystem, and the controllers say how they are reached. */
+function isOnPcie(directory: string): boolean {
+  const controllers = (entriesOf(`${directory}/device`) ?? []).filter((entry) => /^nvme\d+$/.test(entry));
+  const transports = [".", ...controllers].flatMap(
+    (entry) => attribute(`${directory}/device/${entry}/transport`) ?? [],
+  );
+  return transports.length > 0 && transports.every((transport) => transport === "pcie");
+}
+
+function reachOf(sys: string, { name, transport }: BlockDevice, place: string): Hardware["reach"] {
+  const directory = `${sys}/block/${name}`;
+  if (transport === "iscsi" || /\/session\d+\/|tcm_loop/.test(place)) return "attached";
+  if (name.startsWith("nvme") && !isOnPcie(directory)) return "attached";
+  if (transport === "usb" || /\/usb\d+\//.test(place)) return "usb";
+
+  const model = ["vendor", "model"].map((file) => attribute(`${directory}/device/${file}`)).join(" ");
+  const host = /\/(host\d+)\//.exec(place)?.[1];
+  const driver = host && attribute(`${sys}/class/scsi_host/${host}/proc_name`);
+  const isSan = transport.startsWith("fc") || /\/rport-/.test(place) || SAN_DRIVERS.includes(driver ?? "");
+  return isSan || CLOUD_MODELS.test(model) ? "shared" : "local";
+}
+
+export async function hardwareOf(sys: string, device: BlockDevice): Promise<Hardware> {
+  const directory = `${sys}/block/${device.name}`;
+  const place = await readlink(directory);
+  return {
+    reach: reachOf(sys, device, place),
+    wwid: (await identifier(`${directory}/wwid`)) ?? (await identifier(`${directory}/device/wwid`)),
+    serial:
+      (await identifier(`${directory}/serial`)) ??
+      (await identifier(`${directory}/device/serial`)) ??
+      (await identifier(`${directory}/device/vpd_pg80`, VPD_HEADER_BYTES)),
+    place: place.replace(/^.*?devices\/|\/block\/[^/]+$/g, ""),
+  };
+}

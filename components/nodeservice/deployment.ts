@@ -1,0 +1,130 @@
+import type { Work } from "../../engine/lifecycle.ts";
+import type { Site } from "../../engine/site.ts";
+import { NAMESPACES } from "../../kube/collections.ts";
+import { isReady, type KubeObject, nameOf, type Node } from "../../kube/objects.ts";
+import { type OverlayPlan, planOverlay } from "../../overlay/plan.ts";
+import { slotOf } from "../../overlay/slot.ts";
+import type { OverlayWork } from "../../overlay/work.ts";
+import type { Right } from "../cluster.ts";
+import { reportOverlay } from "../overlay-report.ts";
+import { about, combine, type Finding } from "../report.ts";
+import { bundleAgent } from "./bundle.ts";
+import { agentChanges, byNode, claimChanges, defaultChanges, podFacts } from "./changes.ts";
+import { claimsRecorder } from "./claims.ts";
+import { getsAgent } from "./daemon-set.ts";
+import { nodeFindings } from "./findings.ts";
+import { RESULTS } from "./keys.ts";
+import { type Live, readLive } from "./live.ts";
+import { type Manifest, manifestsOf } from "./manifests.ts";
+import { DAEMON_SET, NAMESPACE, ownerOf } from "./names.ts";
+import type { NodeServiceContext, NodeServicePlan } from "./plan.ts";
+import { poolTable, SECTIONS } from "./pool-table.ts";
+import { namespaceMetadata } from "./privileges.ts";
+import { readPublished } from "./published.ts";
+import type { RolloutSpec } from "./rollout-step.ts";
+import type { NodeServiceConfig } from "./schema.ts";
+
+const ROLLOUT_PATIENCE_MS = 5 * 60_000;
+
+export interface Deployment {
+  stages: Record<string, Manifest>[];
+  steps: {
+    namespace: Work<object, { isMissing: true }>;
+    podSecurity: OverlayWork;
+    nodes: Work<object, { nodesToWrite: number }>;
+    rollout: Work<RolloutSpec, object>;
+  };
+}
+
+function rivalIn({ daemonSet, role }: Live, { owner }: Site): Finding | undefined {
+  const rival = [daemonSet, role].find((object) => object && ownerOf(object) !== owner);
+  if (!rival) return undefined;
+  const stack = ownerOf(rival);
+  const pools = "Pools work with berth:nodeservice: false.";
+  return {
+    level: "refusal",
+    topic: "nodeservice",
+    message: stack
+      ? `Stack ${stack} already runs the nodeservice, and only one stack can.`
+      : `A nodeservice that is not berth's already runs as ${NAMESPACE}/${DAEMON_SET}, and berth will not replace it.`,
+    cure: stack ? `${pools} If that is this stack under a former name, set berth:owner to it.` : pools,
+  };
+}
+
+/** An overlay, so that a namespace which was there before gets its own labels back. */
+function planPodSecurity({ namespace, isOpenShift }: Live, site: Site): OverlayPlan<KubeObject> {
+  const metadata = namespaceMetadata(isOpenShift);
+  const entries = SECTIONS.flatMap((section) =>
+    Object.entries(metadata[section]).map(([key, value]) => [slotOf(["metadata", section, key]), value] as const),
+  );
+  return planOverlay(site, {
+    part: "nodeservice",
+    live: [{ source: { ...NAMESPACES, only: NAMESPACE }, objects: [namespace ?? { metadata: { name: NAMESPACE } }] }],
+    groups: { namespace: { kind: NAMESPACES.kind, names: NAMESPACE, set: Object.fromEntries(entries) } },
+  });
+}
+
+function firstRunFindings({ daemonSet, hasAdmissionPolicies }: Live, unreported: readonly Node[]): Finding[] {
+  const withOldLists = unreported.filter(({ metadata }) => metadata.annotations?.[RESULTS.allDisks] !== undefined);
+  const findings = about(withOldLists.map(nameOf), {
+    level: "warning",
+    topic: "nodeservice",
+    message: "The disk lists and validation results of an earlier nodeservice will be replaced for good on",
+  });
+  if (daemonSet || hasAdmissionPolicies) return findings;
+  const message = "Before Kubernetes 1.30, no admission policy can hold an agent to its own keys on its own Node.";
+  return [...findings, { level: "warning", topic: "nodeservice", message }];
+}
+
+function rightsToCreate(stages: Deployment["stages"], { namespace }: Live): Right[] {
+  const manifests = stages.flatMap((stage) => Object.values(stage));
+  const collections = manifests.map(({ apiVersion, kind, metadata }) => ({
+    apiVersion,
+    kind,
+    namespace: metadata.namespace,
+  }));
+  const distinct = new Map(collections.map((collection) => [JSON.stringify(collection), collection]));
+  return [...(namespace ? [] : [NAMESPACES]), ...distinct.values()].map((collection) => ({
+    verb: "create",
+    collection,
+  }));
+}
+
+export async function planDeployment(config: NodeServiceConfig, context: NodeServiceContext): Promise<NodeServicePlan> {
+  const { api, site, nodes, pools, image } = context;
+  const [found, bundle] = await Promise.all([readLive(api), bundleAgent()]);
+  const live = found.namespace?.metadata.deletionTimestamp ? { ...found, namespace: undefined } : found;
+  const rival = rivalIn(live, site);
+  if (rival) return { report: { changes: [], findings: [rival] }, rights: [] };
+
+  const pod = { config, image, bundle };
+  const table = poolTable(site.owner, pools);
+  const hosts = nodes.filter(getsAgent);
+  const unreported = hosts.filter((node) => readPublished(node) === undefined);
+  const podSecurity = planPodSecurity(live, site);
+
+  const recordClaims = live.volumes ? claimsRecorder(live.volumes, nodes) : (node: Node) => node;
+  const claims = byNode(nodes, (node) => claimChanges(node, recordClaims(node)));
+  const nodesToWrite = claims.reduce((sum, { names }) => sum + names.length, 0);
+  const agents = agentChanges(live, pod, table);
+  const awaited = { objects: agents.length, nodes: nodesToWrite + unreported.filter(isReady).length };
+  const willWait = awaited.objects + awaited.nodes > 0;
+
+  const report = combine([
+    live.namespace ? reportOverlay(podSecurity.objects, site) : {},
+    { changes: [...agents, ...claims, ...byNode(unreported.filter(isReady), (node) => defaultChanges(node, table))] },
+    // The rollout says what holds once it is over.
+    { findings: [...live.skipped, ...firstRunFindings(live, unreported), ...(willWait ? [] : nodeFindings(hosts))] },
+  ]);
+  const steps: Deployment["steps"] = {
+    namespace: { spec: {}, ...(!live.namespace && { pending: { isMissing: true } }) },
+    podSecurity: podSecurity.work("both"),
+    nodes: { spec: {}, ...(nodesToWrite > 0 && { pending: { nodesToWrite } }) },
+    rollout: {
+      spec: { pod: JSON.stringify(podFacts(pod)), table, patienceMs: ROLLOUT_PATIENCE_MS },
+      ...(willWait && { pending: awaited }),
+    },
+  };
+  const stages = manifestsOf({ ...live, pod, table });
+  return { report, rights: live.daemonSet ? [] : rightsToCreate(stages, live), deployment: { stages, steps } };
+}

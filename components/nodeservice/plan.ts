@@ -1,0 +1,34 @@
+import type { Site } from "../../engine/site.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import type { Node } from "../../kube/objects.ts";
+import type { Right } from "../cluster.ts";
+import type { PodImage } from "../image.ts";
+import type { Report } from "../report.ts";
+import type { Deployment } from "./deployment.ts";
+import type { TablePool } from "./pool-table.ts";
+import type { NodeServiceConfig } from "./schema.ts";
+
+export interface NodeServiceContext {
+  api: KubeApi;
+  site: Site;
+  nodes: readonly Node[];
+  pools: readonly TablePool[];
+  image: PodImage;
+}
+
+export interface NodeServicePlan {
+  report: Report;
+  /** What a first deployment takes. */
+  rights: Right[];
+  /** Missing when the nodeservice is off or refused. */
+  deployment?: Deployment;
+}
+
+/** Only reads. When the nodeservice is off, it reads and loads nothing. */
+export async function planNodeService(
+  config: NodeServiceConfig | undefined,
+  context: NodeServiceContext,
+): Promise<NodeServicePlan> {
+  if (!config) return { report: { changes: [], findings: [] }, rights: [] };
+  return (await import("./deployment.ts")).planDeployment(config, context);
+}

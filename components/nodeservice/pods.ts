@@ -1,0 +1,21 @@
+import { type KubeApi, unlessMissing } from "../../kube/api.ts";
+import { pathOf, PODS, within } from "../../kube/collections.ts";
+import { nameOf, type Pod } from "../../kube/objects.ts";
+import { NAMESPACE, POD_SELECTOR } from "./names.ts";
+
+const AGENTS = within(NAMESPACE, PODS);
+
+export function listAgents(api: KubeApi): Promise<Pod[]> {
+  return api.list<Pod>(AGENTS, { labelSelector: POD_SELECTOR });
+}
+
+/** Until it is scheduled, the pod of a DaemonSet names its node in its affinity. */
+export function nodeOf({ spec }: Pod): string | undefined {
+  const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  return spec.nodeName || required?.nodeSelectorTerms?.[0]?.matchFields?.[0]?.values?.[0];
+}
+
+/** With no grace period, the pod goes without a word from its kubelet. */
+export async function deleteAgent(api: KubeApi, pod: Pod, options: { gracePeriodSeconds?: 0 } = {}): Promise<void> {
+  await unlessMissing(api.request({ method: "DELETE", path: pathOf(AGENTS, nameOf(pod)), body: options }));
+}

@@ -1,0 +1,102 @@
+import pMap from "p-map";
+import type { Lifecycle } from "../../engine/lifecycle.ts";
+import { waitFor } from "../../engine/wait.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { type Collection, DAEMON_SETS, NODES, within } from "../../kube/collections.ts";
+import { isReady, type KubeObject, nameOf, type Node, type Pod } from "../../kube/objects.ts";
+import { whyNotReady } from "../../kube/pods.ts";
+import { findingText } from "../report-text.ts";
+import { getsAgent, ROLLOUT_PERCENT } from "./daemon-set.ts";
+import { nodeFindings } from "./findings.ts";
+import { withDefaults } from "./footprint.ts";
+import { DAEMON_SET, NAMESPACE, POD_SELECTOR } from "./names.ts";
+import { deleteAgent, listAgents, nodeOf } from "./pods.ts";
+import type { PoolTable } from "./pool-table.ts";
+import { readPublished } from "./published.ts";
+
+export interface RolloutSpec {
+  /** Stands for the pod, so that the step runs when that changes. */
+  pod: string;
+  table: PoolTable;
+  patienceMs: number;
+}
+
+const REVISIONS: Collection = within(NAMESPACE, { apiVersion: "apps/v1", kind: "ControllerRevision" });
+const EVENTS: Collection = within(NAMESPACE, { apiVersion: "v1", kind: "Event" });
+const REVISION_LABEL = "controller-revision-hash";
+
+/** The label that up-to-date pods have. Undefined until the controller has seen the DaemonSet as it now is. */
+async function currentRevision(api: KubeApi): Promise<string | undefined> {
+  const set = await api.get<KubeObject & { status?: { observedGeneration?: number } }>(
+    within(NAMESPACE, DAEMON_SETS),
+    DAEMON_SET,
+  );
+  if (!set || set.status?.observedGeneration !== set.metadata.generation) return undefined;
+  const revisions = await api.list<KubeObject & { revision: number }>(REVISIONS, { labelSelector: POD_SELECTOR });
+  return revisions.toSorted((a, b) => b.revision - a.revision)[0]?.metadata.labels?.[REVISION_LABEL];
+}
+
+async function whyNoPod(api: KubeApi): Promise<string> {
+  const fieldSelector = `involvedObject.name=${DAEMON_SET},reason=FailedCreate`;
+  const events = await api.list<KubeObject & { message?: string }>(EVENTS, { fieldSelector });
+  return events.at(-1)?.message ?? "no pod yet";
+}
+
+function lacksReport(node: Node, table: PoolTable): boolean {
+  const published = readPublished(node);
+  return !published || published.validation.status === "validating" || withDefaults(node, table).node !== node;
+}
+
+interface Seat {
+  node: Node;
+  pod: Pod | undefined;
+  isCurrent: boolean;
+}
+
+/** Kubernetes counts nodes that are down against the 10%, and with enough of them replaces no pod at all. */
+function toReplaceByHand(seats: readonly Seat[], nodesDown: number): Pod[] {
+  const budget = Math.ceil(((seats.length + nodesDown) * ROLLOUT_PERCENT) / 100);
+  if (nodesDown < budget) return [];
+  const serving = seats.flatMap(({ pod, isCurrent }) => (pod && isReady(pod) ? [{ pod, isCurrent }] : []));
+  const room = Math.max(budget - (seats.length - serving.length), 0);
+  return serving.flatMap(({ pod, isCurrent }) => (isCurrent ? [] : pod)).slice(0, room);
+}
+
+/** Waits until each node that is up has a current agent which has reported, then passes on what they found. */
+export const nodeServiceRollout: Lifecycle<RolloutSpec, object> = {
+  async apply({ spec: { table, patienceMs } }, run) {
+    const { api } = run;
+    let nodes: Node[] = [];
+
+    async function outstanding(): Promise<string[]> {
+      const revision = await currentRevision(api);
+      // Pods first: one that is Ready has written its node by then.
+      const pods = (await listAgents(api)).filter(({ metadata }) => !metadata.deletionTimestamp);
+      nodes = await api.list<Node>(NODES, { keep: getsAgent });
+      const podOn = new Map(pods.map((pod) => [nodeOf(pod), pod]));
+      const seats = nodes.filter(isReady).map((node): Seat => {
+        const pod = podOn.get(nameOf(node));
+        return { node, pod, isCurrent: revision !== undefined && pod?.metadata.labels?.[REVISION_LABEL] === revision };
+      });
+      if (revision !== undefined) {
+        await pMap(toReplaceByHand(seats, nodes.length - seats.length), (pod) => deleteAgent(api, pod), {
+          concurrency: 16,
+        });
+      }
+
+      const noPod = seats.some(({ pod }) => !pod) ? await whyNoPod(api) : "";
+      const [starting, queued] = [[] as string[], [] as string[]];
+      for (const { node, pod, isCurrent } of seats) {
+        const about = (why: string): string => `${pod ? `pod ${nameOf(pod)} on ` : ""}${nameOf(node)} (${why})`;
+        if (!pod || !isReady(pod)) starting.push(about(pod ? whyNotReady(pod) : noPod));
+        else if (!isCurrent) queued.push(about("to be replaced"));
+        else if (lacksReport(node, table)) starting.push(about("has not reported yet"));
+      }
+      return [...starting, ...queued];
+    }
+
+    const advice = `Look with kubectl --namespace ${NAMESPACE} describe pods, then run up again. berth:image sets a mirror.`;
+    await waitFor({ what: "the nodeservice", patienceMs, outstanding, advice }, run);
+    for (const finding of nodeFindings(nodes)) run.warn(findingText(finding));
+  },
+};

@@ -1,0 +1,157 @@
+import assert from "node:assert/strict";
+import { READ_ONLY, until, useCluster } from "../support/cluster.js";
+import { newStack } from "../support/stack.js";
+
+const NAMESPACE = "/api/v1/namespaces/hpe-nodesvc";
+const DAEMON_SET = "/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets/nodeservice";
+const SIXTEEN =
+  `status createdpvs decommission validationversion fulldisklist hddlist maintenance modifypvs nodetopology
+  nvmelist physicalnodeid rack sddlist validationerrors validationstatus validationtimestamp`.split(/\s+/);
+
+const STORAGE = { selector: "role=storage", compute: false, rackFromLabel: "zone", taints: "xyz=true:NoSchedule" };
+const NODES = [
+  { name: "storage-1", labels: { role: "storage", zone: "a", "hpe.com/compute": "true" } },
+  { name: "worker-1", labels: { "hpe.com/usenode": "false" }, annotations: { "hpe.com/nodetopology": "/old/place" } },
+  { name: "worker-2", taints: [{ key: "theirs", effect: "NoExecute" }] },
+  { name: "windows-1", labels: { "kubernetes.io/os": "windows" } },
+];
+
+async function succeeds(running) {
+  const { ok, output } = await running;
+  assert.ok(ok, output);
+  return output;
+}
+
+async function metadataOf(cluster) {
+  const nodes = await cluster.list("/api/v1/nodes");
+  return Object.fromEntries(
+    nodes.map(({ metadata: { name, labels, annotations } }) => [name, { labels, annotations }]),
+  );
+}
+
+async function berthsObjects(cluster) {
+  const kinds = "ns,ds,cm,sa,roles,rolebindings,clusterroles,clusterrolebindings,priorityclasses";
+  const policies = "validatingadmissionpolicies,validatingadmissionpolicybindings";
+  return cluster.kubectl("get", `${kinds},${policies}`, "-A", "-l", "app.kubernetes.io/managed-by=berth", "-o", "name");
+}
+
+describe("the nodeservice, through Pulumi", () => {
+  describe("from the first preview to destroy", () => {
+    let cluster, stack, original;
+    const config = { nodeservice: { minDisks: 2 }, pools: { storage: STORAGE } };
+    const quickly = { args: ["--skip-preview"] };
+
+    before(async () => {
+      cluster = await useCluster({ nodes: NODES });
+      original = await metadataOf(cluster);
+      stack = await newStack(cluster, config);
+    });
+
+    it("previews with read rights alone, before the namespace exists", async () => {
+      const KUBECONFIG = await cluster.kubeconfigFor({ rules: READ_ONLY });
+      const output = await succeeds(stack.preview({ env: { KUBECONFIG } }));
+      assert.match(output, /DaemonSet hpe-nodesvc\/nodeservice/);
+      assert.match(output, /label hpe.com\/usenode: \(none\) → true \(nodeservice default\)/);
+    });
+
+    it("has labelled every Linux node when up ends, and warns of those that failed validation", async () => {
+      const output = await succeeds(stack.up(quickly));
+      assert.match(output, /Failed validation \(has 1 data disk; minDisks is 2\): worker-2\./);
+
+      const nodes = await metadataOf(cluster);
+      for (const name of ["storage-1", "worker-1", "worker-2"]) {
+        assert.deepEqual(
+          SIXTEEN.filter((key) => !(`hpe.com/${key}` in nodes[name].annotations)),
+          [],
+          name,
+        );
+      }
+      const { labels, annotations } = nodes["storage-1"];
+      const values = (map, keys) => keys.split(" ").map((key) => map[`hpe.com/${key}`]);
+      assert.deepEqual(values(labels, "compute dataplatform usenode exclusivecluster"), [
+        "false",
+        "true",
+        "true",
+        "none",
+      ]);
+      assert.deepEqual(values(annotations, "hddlist sddlist ssdlist nvmelist nodetopology status"), [
+        ...["/dev/sdb,/dev/sdc", "/dev/sdd", "/dev/sdd", "/dev/nvme1n1", "/a/storage-1", "available"],
+      ]);
+      assert.equal(nodes["worker-1"].labels["hpe.com/usenode"], "false");
+      assert.deepEqual(nodes["windows-1"], original["windows-1"]);
+      assert.equal((await cluster.get(NAMESPACE)).metadata.labels["pod-security.kubernetes.io/enforce"], "privileged");
+    });
+
+    it("sends no write on a second up, and keeps no path of this machine in state", async () => {
+      let output;
+      const writes = await cluster.writesDuring(async () => (output = await succeeds(stack.up(quickly))), {
+        pods: true,
+      });
+      assert.deepEqual(writes, []);
+      assert.match(output, /Nothing to change/);
+      assert.match(output, /Failed validation/);
+      const { resources } = await stack.exportState();
+      assert.ok(!JSON.stringify(resources).includes(cluster.plane.directory));
+    });
+
+    it("takes its objects over after the state is lost, and rolls out new settings past a node that is down", async () => {
+      await stack.loseState();
+      await cluster.setNodeReady("worker-1", false);
+      const agents = await cluster.list(`${NAMESPACE}/pods?fieldSelector=spec.nodeName=worker-1`);
+      const notReady = { status: { conditions: [{ type: "Ready", status: "False" }] } };
+      await cluster.patch(`${NAMESPACE}/pods/${agents[0].metadata.name}/status`, notReady);
+      await stack.configure({ ...config, nodeservice: { disks: { exclude: "/dev/sd[bc]" } } });
+
+      const output = await succeeds(stack.up(quickly));
+      assert.match(output, /disks.exclude: \[\] → \["\/dev\/sd\[bc\]"\]/);
+      assert.match(output, /Not Ready.*: worker-1\./);
+      const nodes = await metadataOf(cluster);
+      assert.equal(nodes["storage-1"].annotations["hpe.com/hddlist"], "");
+      assert.equal(nodes["worker-2"].annotations["hpe.com/status"], "available");
+    });
+
+    it("leaves every node as it was on destroy, the one that is down too, and no object behind", async () => {
+      await succeeds(stack.destroy(quickly));
+      assert.deepEqual(await metadataOf(cluster), original);
+      assert.equal(await berthsObjects(cluster), "");
+    });
+  });
+
+  it("follows a changed pool, and on nodeservice: false leaves the pools and a namespace that was there", async () => {
+    const cluster = await useCluster({ nodes: NODES.slice(0, 1) });
+    const labels = { "pod-security.kubernetes.io/enforce": "baseline" };
+    const namespace = await cluster.create("/api/v1/namespaces", { metadata: { name: "hpe-nodesvc", labels } });
+    const pool = { selector: "role=storage", compute: false, dataplatform: false };
+    const stack = await newStack(cluster, { nodeservice: true, pools: { storage: pool } });
+    await succeeds(stack.up({ args: ["--skip-preview"] }));
+
+    await cluster.addNode({ name: "storage-2", labels: { role: "storage" } });
+    await until(
+      "the new node's labels",
+      async () => (await cluster.node("storage-2")).metadata.labels["hpe.com/usenode"],
+    );
+    const pods = (await cluster.list(`${NAMESPACE}/pods`)).map(({ metadata }) => metadata.uid);
+    const storage = { selector: "role=storage", compute: false };
+    await stack.configure({ nodeservice: true, pools: { storage } });
+    await succeeds(stack.up({ args: ["--skip-preview"] }));
+    for (const { labels } of Object.values(await metadataOf(cluster)))
+      assert.equal(labels["hpe.com/dataplatform"], "true");
+    assert.deepEqual(
+      (await cluster.list(`${NAMESPACE}/pods`)).map(({ metadata }) => metadata.uid),
+      pods,
+    );
+
+    await stack.configure({ nodeservice: false, pools: { storage } });
+    await succeeds(stack.up({ args: ["--skip-preview"] }));
+    for (const { labels, annotations } of Object.values(await metadataOf(cluster))) {
+      assert.deepEqual(
+        Object.entries(labels).filter(([key]) => key.startsWith("hpe.com/")),
+        [["hpe.com/compute", "false"]],
+      );
+      assert.deepEqual(Object.keys(annotations), ["berth/ledger"]);
+    }
+    const { metadata } = await cluster.get(NAMESPACE);
+    assert.deepEqual([metadata.labels, metadata.annotations], [namespace.metadata.labels, undefined]);
+    await assert.rejects(cluster.get(DAEMON_SET), { status: 404 });
+  });
+});
