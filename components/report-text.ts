@@ -9,8 +9,8 @@ export function changeText({ subject, from, to, note }: Change): string {
   return `${subject}: ${valueText(from)} → ${valueText(to)}${note ? ` (${note})` : ""}`;
 }
 
-export function groupTitle({ kind, names }: ChangeGroup): string {
-  return `${names.length === 1 ? kind : `${count(names.length, kind)}:`} ${listNames(names)}`;
+export function groupTitle({ kind, names }: ChangeGroup, mostNames?: number): string {
+  return `${names.length === 1 ? kind : `${count(names.length, kind)}:`} ${listNames(names, mostNames)}`;
 }
 
 export function groupText(group: ChangeGroup): string {
