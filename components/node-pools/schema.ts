@@ -10,7 +10,7 @@ import { MEASURED_ANNOTATIONS } from "../nodeservice/keys.ts";
 import { effect, keyName, labelValue, objectName, plainName, taint } from "../syntax.ts";
 
 export const RACK_ANNOTATION = "hpe.com/rack";
-const MOST_POOLS = 200;
+export const MOST_POOLS = 200;
 
 /** A pool as parsed. The `hpe.com/` keys are among its labels and annotations. */
 export interface Pool {
