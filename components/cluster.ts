@@ -24,11 +24,18 @@ export async function readNodes(api: KubeApi): Promise<Node[]> {
 export interface Right {
   verb: string;
   collection: Collection;
+  subresource?: string;
 }
 
-async function isGranted(api: KubeApi, { verb, collection }: Right): Promise<boolean> {
+async function isGranted(api: KubeApi, { verb, collection, subresource }: Right): Promise<boolean> {
   const group = collection.apiVersion.replace(/\/?[^/]*$/, "");
-  const resourceAttributes = { verb, group, resource: pluralOf(collection), namespace: collection.namespace };
+  const resourceAttributes = {
+    verb,
+    group,
+    resource: pluralOf(collection),
+    subresource,
+    namespace: collection.namespace,
+  };
   const path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
   const review = await api.request<{ status: { allowed: boolean } }>({
     method: "POST",
@@ -44,8 +51,8 @@ export async function requireRights(api: KubeApi, rights: readonly Right[]): Pro
   const missing = rights
     .filter((_, index) => !granted[index])
     .map(
-      ({ verb, collection }) =>
-        `${verb} ${pluralOf(collection)}${collection.namespace ? ` in ${collection.namespace}` : ""}`,
+      ({ verb, collection, subresource }) =>
+        `${verb} ${pluralOf(collection)}${subresource ? `/${subresource}` : ""}${collection.namespace ? ` in ${collection.namespace}` : ""}`,
     );
   if (missing.length === 0) return;
   const { context } = await api.identity();

@@ -28,3 +28,13 @@ export function unamend(current: Signals | undefined, amendment: Amendment | und
     }),
   );
 }
+
+/** With berth's values back in the signals that are still wanted. Mending drift must not change what is restored. */
+export function mended(
+  current: Signals | undefined,
+  amendment: Amendment | undefined,
+  wanted: Signals,
+): Signals | undefined {
+  const stillWanted = Object.entries(amendment?.wanted ?? {}).filter(([signal]) => signal in wanted);
+  return current && { ...current, ...Object.fromEntries(stillWanted) };
+}

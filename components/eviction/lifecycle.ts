@@ -17,22 +17,23 @@ async function rollOut(run: Run, spec: EvictionSpec, kind: string, intents: Map<
   else await (await import("./openshift/rollout.ts")).rollOutToPools(run, spec, intents);
 }
 
-async function releasesIn(source: Source, work: EvictionWork, run: Run): Promise<Map<string, Intent>> {
+/** What it takes to undo the stack's thresholds on one kind of object. */
+async function undoingIn(source: Source, work: EvictionWork, run: Run): Promise<Map<string, Intent>> {
   const claimant = claimantOf(run.site, work.spec.part);
-  const isInUse = groupsOf(work).some(({ kind }) => kind === source.kind);
-  const found = await findClaimed({ ...work, spec: { ...work.spec, sources: [source] } }, run).catch(
-    (error: unknown) => {
-      if (isInUse || !hasStatus(error, 403)) throw error;
-      return [];
-    },
-  );
-  const interrupted = isInUse && source.kind === NODES.kind ? await interruptedNodes(run.api, claimant) : [];
-  return new Map<string, Intent>([
-    ...interrupted.map((name) => [name, {}] as const),
-    ...found
-      .flatMap(({ objects }) => objects)
-      .map((object) => [nameOf(object), { release: claimedSlots(object, (other) => other === claimant) }] as const),
+  // A stack that has never had thresholds there does not need the right to look.
+  const unlessBarred = (error: unknown): [] => {
+    if (hasStatus(error, 403) && !groupsOf(work).some(({ kind }) => kind === source.kind)) return [];
+    throw error;
+  };
+  const [found, interrupted] = await Promise.all([
+    findClaimed({ ...work, spec: { ...work.spec, sources: [source] } }, run).catch(unlessBarred),
+    source.kind === NODES.kind ? interruptedNodes(run.api, claimant).catch(unlessBarred) : [],
   ]);
+  const intents = new Map<string, Intent>(interrupted.map((name) => [name, {}]));
+  for (const object of found.flatMap(({ objects }) => objects)) {
+    intents.set(nameOf(object), { release: claimedSlots(object, (other) => other === claimant) });
+  }
+  return intents;
 }
 
 /** An overlay whose entries stand for thresholds: each object's claims change only as its kubelets do. */
@@ -48,7 +49,7 @@ export const eviction: Lifecycle<EvictionSpec, EvictionPending> = {
 
   async remove(work, run) {
     const releases = await Promise.all(
-      work.spec.sources.map(async (source) => [source.kind, await releasesIn(source, work, run)] as const),
+      work.spec.sources.map(async (source) => [source.kind, await undoingIn(source, work, run)] as const),
     );
     for (const [kind, intents] of releases) await rollOut(run, work.spec, kind, intents);
   },

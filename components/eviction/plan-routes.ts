@@ -33,6 +33,8 @@ interface RoutePlan {
   rights: Right[];
 }
 
+const CONFIRMING: Right = { verb: "get", collection: NODES, subresource: "proxy" };
+
 const isDue = ({ writes, subjects }: Holder): boolean => writes.both || subjects.some(isBehind);
 
 async function planHosts(holders: readonly Holder[], { api, site, read }: EvictionPlanning): Promise<RoutePlan> {
@@ -67,21 +69,14 @@ function planOpenShift(holders: readonly Holder[], state: MachineConfiguration, 
   const holderOf = new Map(holders.map((holder) => [nameOf(holder.before), holder]));
   const targets = state.pools.flatMap((pool) => {
     const holder = holderOf.get(nameOf(pool));
-    return holder ? { pool, wanted: signalsOn(holder.after) } : [];
+    return holder ? { pool, wanted: signalsOn(holder.after), isBehind: isDue(holder), subjects: holder.subjects } : [];
   });
-  const behind = new Set(holders.filter(isDue).map(({ before }) => nameOf(before)));
-  const { report, due } = planKubeletConfigs(targets, state, members, ({ pool }) => behind.has(nameOf(pool)));
+  const { report, due } = planKubeletConfigs(targets, state, members);
   const rights = [
     ...["create", "patch", "delete"].map((verb) => ({ verb, collection: KUBELET_CONFIGS })),
     { verb: "patch", collection: MACHINE_CONFIG_POOLS },
   ];
   return { report, due, rights: due.length > 0 ? rights : [] };
-}
-
-async function readOpenShift({ api }: EvictionPlanning): Promise<MachineConfiguration> {
-  // Any identity may ask what is served, but elsewhere few may list these kinds.
-  const isServed = (await api.versionsOf("machineconfiguration.openshift.io")).length > 0;
-  return isServed ? readMachineConfiguration(api) : { pools: [], configs: [] };
 }
 
 /** The plan of a stack that has thresholds, or has had some. */
@@ -91,7 +86,7 @@ export async function planRoutes(
   planning: EvictionPlanning,
 ): Promise<EvictionPlan> {
   const { api, site, nodes } = planning;
-  const state = await readOpenShift(planning);
+  const state = await readMachineConfiguration(api);
   const byMachineConfigPool = nodesByPool(nodes, state.pools);
   const { members, findings: overlaps } = membersOf(pools);
   const {
@@ -155,6 +150,7 @@ export async function planRoutes(
     { findings: [...checkDiskFloor(aksCases), ...gather(aksCases.flatMap(checkNode))] },
     { findings: skippedChecks("reading the thresholds in effect, and the checks that need them", readings) },
   ]);
+  const isDueAndWanted = Object.keys(groups).length > 0 && hosts.due.length + openShift.due.length > 0;
   const { pending = { objectsToWrite: 0, chores: [] } } = overlay.work("both");
   const due = { [NODES.kind]: packNames(hosts.due), [MACHINE_CONFIG_POOLS.kind]: packNames(openShift.due) };
   return {
@@ -162,6 +158,6 @@ export async function planRoutes(
     work: hosts.due.length + openShift.due.length > 0 ? { spec, pending: { ...pending, due } } : { spec },
     objects: claimed,
     ...(aks.size > 0 && { aks: Object.fromEntries([...aks].map(([name, { setting }]) => [name, setting])) }),
-    rights: [...hosts.rights, ...openShift.rights],
+    rights: [...hosts.rights, ...openShift.rights, ...(isDueAndWanted ? [CONFIRMING] : [])],
   };
 }

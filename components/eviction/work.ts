@@ -34,6 +34,10 @@ export interface Errand<T extends KubeObject> {
   release: () => Promise<void>;
 }
 
+export function isRemoval({ wanted }: Errand<KubeObject>): boolean {
+  return Object.keys(wanted).length === 0;
+}
+
 export function errandFor<T extends KubeObject>(run: Run, source: Collection, object: T, intent: Intent): Errand<T> {
   function carryOut(phase: OverlaySpec["phase"], live: T): T {
     const { after, conflicts } = merge(live, claimantOf(run.site, PART), inPhase(phase, intent));

@@ -39,6 +39,7 @@ const FILE_OF_PACKAGE = {
   runc: "/usr/sbin/runc",
   "containernetworking-plugins": "/usr/lib/cni/ptp",
   iproute2: "/bin/ip",
+  procps: "/bin/ps",
 };
 
 /** What keeps real nodes from running here, if anything. */

@@ -20,13 +20,17 @@ function fileFor(kind, release) {
   return `cephcsi-${kind.toLowerCase()}-${release.number >= 419 ? "main" : "v0.2.0-v1alpha1"}`;
 }
 
+export function realCrd(file) {
+  return parse(readFileSync(join(folder, `${file}.crd.yaml`), "utf8"));
+}
+
 const schemas = new Map();
 
 /** The upstream schema of that release, or of the nearest one before it. */
 export function realSchemas(kind, release) {
   const file = fileFor(kind, release);
   if (file && !schemas.has(file)) {
-    const crd = parse(readFileSync(join(folder, `${file}.crd.yaml`), "utf8"));
+    const crd = realCrd(file);
     schemas.set(file, crd.spec.versions[0].schema.openAPIV3Schema);
   }
   return schemas.get(file);

@@ -39,7 +39,8 @@ export async function findOvercommitted(api: KubeApi, cases: readonly Case[]): P
   async function ifOvercommitted(item: Case): Promise<string[]> {
     const allocatable = shrunkMemory(item);
     if (allocatable === undefined) return [];
-    const query = { fieldSelector: `${UNFINISHED},spec.nodeName=${nameOf(item.node)}` };
+    // From the server's cache, which has an index by node. Otherwise each request reads every pod.
+    const query = { fieldSelector: `${UNFINISHED},spec.nodeName=${nameOf(item.node)}`, resourceVersion: "0" };
     const { items } = await api.request<{ items: { spec: Demands }[] }>({ path: pathOf(PODS), query });
     return items.reduce((sum, { spec }) => sum + memoryRequestOf(spec), 0) > allocatable ? [nameOf(item.node)] : [];
   }

@@ -12,16 +12,15 @@ import { PART } from "../claims.ts";
 import { kubeletMinorOf, thresholdsOn, usageOn } from "../kubelets.ts";
 import { checkNode } from "../limits.ts";
 import { type Signals, signalsText, unmet } from "../signals.ts";
-import { type Errand, errandFor, type EvictionSpec } from "../work.ts";
+import { type Errand, errandFor, type EvictionSpec, isRemoval } from "../work.ts";
 import { bundleProgram, Orders } from "./orders.ts";
+import type { Answer } from "./protocol.ts";
 
 function pressuresOn({ status }: Node): string[] {
   return (status?.conditions ?? []).flatMap(({ type, status }) =>
     type.endsWith("Pressure") && status === "True" ? type : [],
   );
 }
-
-const isRemoval = ({ wanted }: Errand<Node>): boolean => Object.keys(wanted).length === 0;
 
 /** Gives the thresholds in effect. A rollout can take hours, so each node is checked again when its turn comes. */
 async function inspect({ api }: Run, errand: Errand<Node>): Promise<Signals> {
@@ -63,7 +62,7 @@ async function visit(
   trialSeconds: number,
 ): Promise<string | undefined> {
   const { object: node, wanted } = errand;
-  const attempt = async (): ReturnType<Orders["give"]> => {
+  const attempt = async (): Promise<Answer> => {
     const inEffect = await inspect(run, errand);
     return orders.give({ verb: "try", wanted, inEffect, kubeletMinor: kubeletMinorOf(node), trialSeconds });
   };

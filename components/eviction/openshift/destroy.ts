@@ -20,8 +20,8 @@ export async function findRebootsOfDestroy(api: KubeApi, site: Site, nodes: read
   const isOurs = (claimant: string): boolean => claimant === claimantOf(site, PART);
   const targets = state.pools
     .filter((pool) => claimedSlots(pool, isOurs).length > 0)
-    .map((pool) => ({ pool, wanted: signalsOn(withoutClaims(pool, isOurs)) }));
+    .map((pool) => ({ pool, wanted: signalsOn(withoutClaims(pool, isOurs)), isBehind: true, subjects: [] }));
   if (targets.length === 0) return [];
-  const { findings } = planKubeletConfigs(targets, state, nodesByPool(nodes, state.pools), () => true).report;
+  const { findings } = planKubeletConfigs(targets, state, nodesByPool(nodes, state.pools)).report;
   return findings.filter(({ consent }) => consent);
 }

@@ -1,5 +1,5 @@
 import { nameOf, type Node } from "../../../kube/objects.ts";
-import { machineConfigPoolOf } from "../../guards/machine-config-pools.ts";
+import { MACHINE_CONFIG_POOLS, machineConfigPoolOf } from "../../guards/machine-config-pools.ts";
 import type { Finding } from "../../report.ts";
 import type { EvictionPool } from "../members.ts";
 import { type MachineConfigPool, ROLE_LABEL } from "./objects.ts";
@@ -8,7 +8,9 @@ import { type MachineConfigPool, ROLE_LABEL } from "./objects.ts";
 export type NodesByPool = ReadonlyMap<string | undefined, Node[]>;
 
 export function nodesByPool(nodes: readonly Node[], pools: readonly MachineConfigPool[]): NodesByPool {
-  return Map.groupBy(nodes, (node) => machineConfigPoolOf(node, pools)?.metadata.name);
+  // The operator passes over Windows nodes, whatever their role.
+  const managed = nodes.filter(({ status }) => status?.nodeInfo?.operatingSystem !== "windows");
+  return Map.groupBy(managed, (node) => machineConfigPoolOf(node, pools)?.metadata.name);
 }
 
 function howToMake(name: string): string {
@@ -19,8 +21,7 @@ function howToMake(name: string): string {
     nodeSelector: { matchLabels: { [label]: "" } },
   };
   const manifest = {
-    apiVersion: "machineconfiguration.openshift.io/v1",
-    kind: "MachineConfigPool",
+    ...MACHINE_CONFIG_POOLS,
     metadata: { name: role },
     spec,
   };

@@ -42,6 +42,8 @@ export interface MachineConfiguration {
 }
 
 export async function readMachineConfiguration(api: KubeApi): Promise<MachineConfiguration> {
+  // Any identity may ask what is served. Where these kinds are not, few may list them.
+  if ((await api.versionsOf(GROUP)).length === 0) return { pools: [], configs: [] };
   const [pools, configs] = await Promise.all([
     api.list<MachineConfigPool>(MACHINE_CONFIG_POOLS),
     api.list<KubeletConfig>(KUBELET_CONFIGS),
@@ -61,8 +63,8 @@ export function isFor({ metadata, spec }: KubeletConfig, pool: MachineConfigPool
 }
 
 /** Of several on one pool, the highest is in force. The operator gives each new one the highest so far plus one. */
-export function rankOf({ metadata }: KubeletConfig): number {
-  return Number(metadata.annotations?.[`${GROUP}/mc-name-suffix`] ?? Number.MAX_SAFE_INTEGER);
+export function rankOf({ metadata, status }: KubeletConfig): number {
+  return Number(metadata.annotations?.[`${GROUP}/mc-name-suffix`] ?? (status ? 0 : Number.MAX_SAFE_INTEGER));
 }
 
 export function highestFor(pool: MachineConfigPool, configs: readonly KubeletConfig[]): KubeletConfig | undefined {
@@ -84,6 +86,16 @@ export function inForceOn(
   return line.map((member) => highestFor(member, configs)).find(Boolean);
 }
 
+/** Whether the operator has dealt with it as it now is. */
+export function isTakenUp({ metadata, status }: KubeletConfig): boolean {
+  if (!status || metadata.deletionTimestamp) return false;
+  return (status.observedGeneration ?? metadata.generation) === metadata.generation;
+}
+
+export function hasCondition({ status }: MachineConfigPool, wanted: string): boolean {
+  return status?.conditions?.some(({ type, status }) => type === wanted && status === "True") ?? false;
+}
+
 /** The operator's complaint, if it has turned the present spec down. Both Success and Failure have the status True. */
 export function failureOf({ status }: KubeletConfig): string | undefined {
   const last = status?.conditions?.at(-1);
@@ -98,12 +110,13 @@ export function degradationOf({ status }: MachineConfigPool): string | undefined
 }
 
 /** `Updated` alone is still true from before for a moment after each change. */
-export function isSettled({ metadata, spec, status = {} }: MachineConfigPool): boolean {
+export function isSettled(pool: MachineConfigPool): boolean {
+  const { metadata, spec, status = {} } = pool;
   return (
     status.observedGeneration === metadata.generation &&
     status.configuration?.name === spec.configuration?.name &&
     status.updatedMachineCount === status.machineCount &&
     status.readyMachineCount === status.machineCount &&
-    (status.conditions ?? []).some(({ type, status }) => type === "Updated" && status === "True")
+    hasCondition(pool, "Updated")
   );
 }

@@ -1,32 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap } from "../../../kube/json.ts";
-import { byName, nameOf, type Node } from "../../../kube/objects.ts";
-import { gitOpsTool } from "../../guards/reverters.ts";
+import { byName, nameOf } from "../../../kube/objects.ts";
 import { about, type Change, type ChangeGroup, type Finding, type Report } from "../../report.ts";
-import { kubeletMinorOf } from "../kubelets.ts";
-import type { Signals } from "../signals.ts";
+import { aboutTarget, type Target } from "./findings.ts";
 import type { NodesByPool } from "./match.ts";
 import {
-  degradationOf,
   highestFor,
   inForceOn,
   inherits,
   isBerths,
   type KubeletConfig,
   KUBELET_CONFIGS,
-  type MachineConfigPool,
   type MachineConfiguration,
 } from "./objects.ts";
 import { amendmentOn, revise, type Revision, settingsOf } from "./revision.ts";
-
-/** OpenShift 4.15. Before it, the KubeletConfigs of two pools were ranked by the pools' names. */
-const FIRST_MINOR_WHERE_HEIRS_WIN = 28;
-
-/** A MachineConfigPool, and what all stacks together will want of it. */
-export interface Target {
-  pool: MachineConfigPool;
-  wanted: Signals;
-}
 
 function leavesOf(value: unknown, path: string[] = []): [string, string][] {
   if (isMap(value)) return Object.entries(value).flatMap(([key, inner]) => leavesOf(inner, [...path, key]));
@@ -41,71 +28,6 @@ function groupFor({ before, after }: Revision["writes"][number]): ChangeGroup {
   const record = { subject: "annotation berth/amendment", note: "only berth's record changes" };
   const names = [(before ?? after)?.metadata.name ?? ""];
   return { kind: KUBELET_CONFIGS.kind, names, changes: changes.length > 0 ? changes : [record] };
-}
-
-function aboutTheirs(name: string, { theirs, writes }: Revision): Finding[] {
-  if (!theirs || writes.length === 0) return [];
-  const subject = `KubeletConfig ${nameOf(theirs.config)}`;
-  if (theirs.is === "copied") {
-    const message = `${subject} serves other pools too, so MachineConfigPool ${name} gets a copy of it with the thresholds.`;
-    const cure = "Later edits to it show as drift, and reach this pool with the next up.";
-    return [{ level: "warning", topic: "copied", message, cure }];
-  }
-  const tool = gitOpsTool(theirs.config);
-  const cure = "Have it ignore spec.kubeletConfig.evictionHard and the berth/amendment annotation.";
-  return tool
-    ? [
-        {
-          level: "warning",
-          topic: "reverted",
-          message: `${tool} manages ${subject}, and each revert reboots the pool.`,
-          cure,
-        },
-      ]
-    : [
-        {
-          level: "note",
-          topic: "amended",
-          message: `${subject} is in force on MachineConfigPool ${name}, so the thresholds go into it.`,
-        },
-      ];
-}
-
-function aboutPool(
-  { pool, wanted }: Target,
-  revision: Revision,
-  state: MachineConfiguration,
-  nodes: Node[],
-): Finding[] {
-  const subject = `MachineConfigPool ${nameOf(pool)}`;
-  const finding = (level: Finding["level"], message: string, cure?: string): Finding => ({
-    level,
-    topic: "machine-config-pool",
-    message,
-    cure,
-  });
-  const findings = aboutTheirs(nameOf(pool), revision);
-  if (revision.obstacle) findings.push(finding("refusal", `${subject} cannot get thresholds: ${revision.obstacle}`));
-
-  const elder = state.pools.find(
-    (other) => inherits(pool, other) && highestFor(other, state.configs) && nameOf(other) > nameOf(pool),
-  );
-  if (
-    elder &&
-    Object.keys(wanted).length > 0 &&
-    nodes.some((node) => kubeletMinorOf(node) < FIRST_MINOR_WHERE_HEIRS_WIN)
-  ) {
-    const message = `Before OpenShift 4.15, the KubeletConfig of ${nameOf(elder)} overrides any on ${subject}.`;
-    findings.push(finding("refusal", message, `Upgrade, or use a pool whose name sorts after ${nameOf(elder)}.`));
-  }
-  const degradation = degradationOf(pool);
-  if (degradation)
-    findings.push(
-      finding("warning", `${subject} is degraded: ${degradation}`, "It takes no change until that is mended."),
-    );
-  if (pool.spec.paused)
-    findings.push(finding("warning", `${subject} is paused.`, "It takes no change until it is unpaused."));
-  return findings;
 }
 
 function configsAfter(configs: readonly KubeletConfig[], writes: Revision["writes"]): KubeletConfig[] {
@@ -143,19 +65,18 @@ function consequences(
   });
 }
 
-/** The changes to KubeletConfigs, and the pools that have any. `isDue` tells which others need seeing to. */
+/** The changes to KubeletConfigs, and the names of the pools that need seeing to. */
 export function planKubeletConfigs(
   targets: readonly Target[],
   state: MachineConfiguration,
   members: NodesByPool,
-  isDue: (target: Target) => boolean,
 ): { report: Report; due: string[] } {
   const revised = targets.map((target) => ({ ...target, revision: revise(target.pool, target.wanted, state) }));
-  const due = revised.filter((target) => target.revision.writes.length > 0 || isDue(target));
+  const due = revised.filter((target) => target.revision.writes.length > 0 || target.isBehind);
   const writes = due.flatMap(({ revision }) => revision.writes);
   const after = { ...state, configs: configsAfter(state.configs, writes) };
   const findings = [
-    ...due.flatMap((target) => aboutPool(target, target.revision, after, members.get(nameOf(target.pool)) ?? [])),
+    ...due.flatMap((target) => aboutTarget(target, target.revision, after, members.get(nameOf(target.pool)) ?? [])),
     ...consequences(state, after, targets, members),
   ];
   return { report: { changes: writes.map(groupFor), findings }, due: due.map(({ pool }) => nameOf(pool)) };

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../../kube/errors.ts";
 import { withValueAt } from "../../../kube/json.ts";
 import { nameOf } from "../../../kube/objects.ts";
-import { amend, amended, type Amendment, unamend } from "../amendment.ts";
+import { MACHINE_CONFIG_POOLS } from "../../guards/machine-config-pools.ts";
+import { amend, amended, type Amendment, mended, unamend } from "../amendment.ts";
 import { POOL_LABEL } from "../claims.ts";
 import { KUBELET_DEFAULTS, type Signals } from "../signals.ts";
 import {
@@ -72,9 +73,10 @@ function unamended(config: KubeletConfig): KubeletConfig {
 }
 
 function amendedFor(pool: string, config: KubeletConfig, wanted: Signals): KubeletConfig {
-  const amendment = amend(unamended(config).spec.kubeletConfig?.evictionHard, wanted, KUBELET_DEFAULTS);
-  const next = withValueAt(config, EVICTION_HARD, amended(amendment));
   const earlier = amendmentOn(config);
+  const original = unamend(mended(config.spec.kubeletConfig?.evictionHard, earlier, wanted), earlier);
+  const amendment = amend(original, wanted, KUBELET_DEFAULTS);
+  const next = withValueAt(config, EVICTION_HARD, amended(amendment));
   const isInPlace = isDeepStrictEqual([next.spec, wanted, pool], [config.spec, earlier?.wanted, earlier?.pool]);
   return isInPlace ? config : withValueAt(next, AMENDMENT, JSON.stringify({ pool, ...amendment }));
 }
@@ -97,8 +99,7 @@ function ownFor(
 
   // Editing an outranked one does not promote it, so it takes a new one. It goes with its pool, or it would fail.
   const owner = {
-    apiVersion: "machineconfiguration.openshift.io/v1",
-    kind: "MachineConfigPool",
+    ...MACHINE_CONFIG_POOLS,
     name,
     uid: pool.metadata.uid,
   };

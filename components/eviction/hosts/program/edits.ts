@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { amend, amended, type Amendment, unamend } from "../../amendment.ts";
+import { amend, amended, type Amendment, mended, unamend } from "../../amendment.ts";
 import type { Signals } from "../../signals.ts";
 import { type Attempt, Refusal } from "../protocol.ts";
 import { dropInText, evictionHardIn, withEvictionHard } from "./config-text.ts";
@@ -20,17 +20,21 @@ interface Receipt {
 /** By path: the new text, or undefined to remove the file. */
 export type Edits = Map<string, string | undefined>;
 
-function withoutBerth(text: string | undefined, { path, original, written, amendment }: Receipt): string | undefined {
+function withoutBerth(text: string | undefined, receipt: Receipt, wanted: Signals): string | undefined {
+  const { path, original, written, amendment } = receipt;
   if (text === undefined) return undefined;
   if (text === written) return original;
   const current = evictionHardIn({ path, text });
-  const restored = unamend(current, amendment);
+  const signals = mended(current, amendment, wanted);
+  if (withEvictionHard({ path, text }, signals) === written) return original;
+  const restored = unamend(signals, amendment);
   return isDeepStrictEqual(restored, current) ? text : withEvictionHard({ path, text }, restored);
 }
 
 /** The values in effect as they would be without berth's. */
-function underlying(inEffect: Signals, earlier: Receipt | undefined): Signals {
-  return unamend(inEffect, earlier && { ...earlier.amendment, isNew: false }) ?? {};
+function underlying({ inEffect, wanted }: Attempt, earlier: Receipt | undefined): Signals {
+  const amendment = earlier && { ...earlier.amendment, isNew: false };
+  return unamend(mended(inEffect, amendment, wanted), amendment) ?? {};
 }
 
 function receiptFor({ path, isDropIn }: Place, original: string | undefined, wanted: Signals, base: Signals): Receipt {
@@ -45,14 +49,15 @@ function receiptFor({ path, isDropIn }: Place, original: string | undefined, wan
 }
 
 /** The edits that undo berth's last change and make the new one. With nothing wanted, there is no place. */
-export function editsFor({ wanted, inEffect }: Attempt, place: Place | undefined, files: Files): Edits {
+export function editsFor(order: Attempt, place: Place | undefined, files: Files): Edits {
+  const { wanted } = order;
   const stored = files.read(RECEIPT);
   const earlier = stored === undefined ? undefined : (JSON.parse(stored) as Receipt);
   const edits: Edits = new Map([[RECEIPT, undefined]]);
-  if (earlier) edits.set(earlier.path, withoutBerth(files.read(earlier.path), earlier));
+  if (earlier) edits.set(earlier.path, withoutBerth(files.read(earlier.path), earlier, wanted));
   if (place) {
     const original = edits.has(place.path) ? edits.get(place.path) : files.read(place.path);
-    const receipt = receiptFor(place, original, wanted, underlying(inEffect, earlier));
+    const receipt = receiptFor(place, original, wanted, underlying(order, earlier));
     edits.set(RECEIPT, JSON.stringify(receipt)).set(place.path, receipt.written);
   }
   return new Map([...edits].filter(([path, text]) => text !== files.read(path)));

@@ -1,0 +1,292 @@
+import assert from "node:assert/strict";
+import { findRebootsOfDestroy } from "../../components/eviction/openshift/destroy.ts";
+import { NODES } from "../../kube/collections.ts";
+import {
+  createMachineConfigCrds,
+  KUBELET_CONFIGS,
+  machineConfigPool,
+  POOLS,
+} from "../../sandbox/stand-ins/machine-config-crds.ts";
+import { serveKubelet } from "../../sandbox/stand-ins/machine-config-kubelets.ts";
+import { MachineConfigOperator } from "../../sandbox/stand-ins/machine-config.ts";
+import { hasRealCrds, realCrd } from "../support/cluster-crds.js";
+import { configz, DEFAULT_SIGNALS, evictionStack } from "../support/eviction.js";
+import { newStack } from "../support/stack.js";
+import { startTunnelledCluster } from "../support/tunnelled-cluster.js";
+
+const [INFRA, WORKERS] = [["infra-1", "infra-2"], ["worker-1"]];
+const MEMORY = { memoryAvailable: "750Mi" };
+const WITH_MEMORY = { ...DEFAULT_SIGNALS, "memory.available": "750Mi" };
+const infra = (eviction = MEMORY) => ({ infra: { nodes: INFRA, eviction } });
+const workers = (eviction) => ({ workers: { nodes: WORKERS, eviction } });
+
+describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ? "the real CRDs" : "small CRDs: the real ones are not here"})`, () => {
+  let cluster, operator, overrides;
+
+  const kubelet = (node = INFRA[0]) => configz(cluster, node);
+  const configNames = async () => (await cluster.list(KUBELET_CONFIGS)).map(({ metadata }) => metadata.name);
+  const marksOf = ({ metadata: { labels, annotations }, spec: { configuration, ...spec } }) => ({
+    labels,
+    annotations,
+    spec,
+  });
+  const snapshot = async () => (await Promise.all([POOLS, KUBELET_CONFIGS].map(cluster.list))).flat().map(marksOf);
+
+  async function settle() {
+    await operator.idle();
+    operator.reboots.length = 0;
+  }
+
+  /** Somebody else's KubeletConfig, rolled out. */
+  async function theirs(name, pools, kubeletConfig, metadata = {}) {
+    const machineConfigPoolSelector = { matchExpressions: [{ key: "name", operator: "In", values: pools }] };
+    const header = { apiVersion: "machineconfiguration.openshift.io/v1", kind: "KubeletConfig" };
+    await cluster.create(KUBELET_CONFIGS, {
+      ...header,
+      metadata: { name, ...metadata },
+      spec: { machineConfigPoolSelector, kubeletConfig },
+    });
+    await settle();
+  }
+
+  async function edit(name, kubeletConfig) {
+    await cluster.patch(`${KUBELET_CONFIGS}/${name}`, { spec: { kubeletConfig } });
+    await settle();
+  }
+
+  before(async () => {
+    cluster = await startTunnelledCluster({ controllers: false });
+    await createMachineConfigCrds(
+      cluster.plane.api,
+      hasRealCrds ? (kind) => realCrd(`openshift-${kind.toLowerCase()}`) : undefined,
+    );
+    for (const name of [...INFRA, ...WORKERS]) {
+      const roles = ["worker", name.replace(/-.*/, "")].map((role) => [`node-role.kubernetes.io/${role}`, ""]);
+      const settings = () => ({ ...operator.booted.get(name), ...overrides });
+      const status = await serveKubelet(cluster.plane, cluster.tunnel, settings, cluster.ended);
+      await cluster.addNode({ name, labels: Object.fromEntries(roles), status });
+    }
+    operator = new MachineConfigOperator(cluster.plane.api);
+  });
+
+  beforeEach(async () => {
+    overrides = {};
+    operator.undrainable.clear();
+    for (const collection of [KUBELET_CONFIGS, POOLS]) await cluster.delete(collection);
+    for (const name of ["worker", "infra"]) {
+      const pool = machineConfigPool(name);
+      pool.metadata.labels = { ...pool.metadata.labels, name };
+      await cluster.apply(`${POOLS}/${name}`, pool);
+    }
+    await settle();
+  });
+
+  after(async () => {
+    await operator?.stop();
+    await cluster?.stop();
+  });
+
+  it("needs consent to reboot for up, for removal and for destroy, and keeps a foreign maxPods throughout", async () => {
+    await theirs("max-pods", ["worker"], { maxPods: 500 });
+    const before = await snapshot();
+    const pools = { infra: { selector: "node-role.kubernetes.io/infra", labels: { tier: "infra" }, eviction: MEMORY } };
+    const stack = await newStack(cluster, { pools });
+    const consent = { env: { BERTH_ALLOW: "reboots" }, args: ["--skip-preview"] };
+    async function assertRefused(operation) {
+      let result;
+      assert.deepEqual(await cluster.writesDuring(async () => (result = await operation())), []);
+      assert.equal(result.ok, false);
+      assert.match(result.output, /drains and reboots: infra-1, infra-2\.\s+To go ahead anyway, add reboots/);
+    }
+
+    await assertRefused(stack.up);
+    const up = await stack.up(consent);
+    assert.ok(up.ok, up.output);
+    for (const node of INFRA) assert.deepEqual(await kubelet(node), { evictionHard: WITH_MEMORY, maxPods: 500 });
+    assert.deepEqual(operator.reboots, INFRA);
+
+    await stack.configure({ pools: { infra: { ...pools.infra, eviction: undefined } } });
+    await assertRefused(stack.preview);
+    await assertRefused(() => stack.destroy({ args: consent.args }));
+    const destroy = await stack.destroy(consent);
+    assert.ok(destroy.ok, destroy.output);
+    assert.deepEqual(await kubelet(), { evictionHard: DEFAULT_SIGNALS, maxPods: 500 });
+    assert.deepEqual(await snapshot(), before);
+  });
+
+  it("restates the other four signals, reports progress, and then has nothing to do", async () => {
+    const stack = evictionStack(cluster);
+    const { text } = await stack.up(infra());
+    assert.match(text, /Pool infra has imagefs\.available<15%, .* in effect now, and gets memory\.available<750Mi/);
+    assert.deepEqual((await kubelet(INFRA[1])).evictionHard, WITH_MEMORY);
+    assert.match(stack.messages.join("\n"), /Waiting for MachineConfigPool infra: infra-/);
+
+    const { report, work } = await stack.plan(infra());
+    assert.deepEqual([report, work.pending], [{ changes: [], findings: [] }, undefined]);
+  });
+
+  it("amends a KubeletConfig that serves the pool alone, so that later edits to it take effect by themselves", async () => {
+    await theirs("outranked", ["infra"], { maxPods: 100 });
+    await theirs("max-pods", ["infra"], { maxPods: 500 });
+    const stack = evictionStack(cluster);
+    await stack.up(infra());
+    assert.deepEqual(await configNames(), ["max-pods", "outranked"]);
+    assert.deepEqual(await kubelet(), { evictionHard: WITH_MEMORY, maxPods: 500 });
+
+    await edit("max-pods", { maxPods: 600, evictionHard: { "imagefs.available": "20%" } });
+    assert.deepEqual(await kubelet(), { evictionHard: { ...WITH_MEMORY, "imagefs.available": "20%" }, maxPods: 600 });
+    assert.equal((await stack.plan(infra())).work.pending, undefined);
+    await stack.destroy();
+    assert.deepEqual(await kubelet(), {
+      evictionHard: { ...DEFAULT_SIGNALS, "imagefs.available": "20%" },
+      maxPods: 600,
+    });
+  });
+
+  it("gives an amended KubeletConfig back as it was, its own thresholds included", async () => {
+    await theirs("theirs", ["infra"], { evictionHard: { "memory.available": "200Mi", "imagefs.inodesFree": "7%" } });
+    const before = await snapshot();
+    const stack = evictionStack(cluster);
+    await stack.up(infra({ ...MEMORY, nodeFsInodesFree: "6%" }));
+    assert.deepEqual((await kubelet()).evictionHard, {
+      "memory.available": "750Mi",
+      "imagefs.inodesFree": "7%",
+      "nodefs.inodesFree": "6%",
+    });
+    await stack.up({});
+    assert.deepEqual(await snapshot(), before);
+  });
+
+  it("shows a later edit to an inherited KubeletConfig as a change, and carries it over", async () => {
+    await theirs("max-pods", ["worker"], { maxPods: 500, podPidsLimit: 4096 });
+    const stack = evictionStack(cluster);
+    assert.match((await stack.up(infra())).text, /max-pods serves other pools too/);
+    await edit("max-pods", { maxPods: 600, podPidsLimit: null });
+
+    assert.match((await stack.up(infra())).text, /KubeletConfig berth-infra\n {2}maxPods: 500 → 600/);
+    assert.deepEqual(await kubelet(INFRA[1]), { evictionHard: WITH_MEMORY, maxPods: 600 });
+    assert.deepEqual((await kubelet(WORKERS[0])).evictionHard, DEFAULT_SIGNALS);
+  });
+
+  for (const [what, pools, left] of [
+    ["moves into it", ["infra"], ["newer"]],
+    ["outranks it again if it serves other pools too", ["infra", "worker"], ["berth-infra-2", "newer"]],
+  ]) {
+    it(`sees drift when a newer KubeletConfig outranks its own, and ${what}`, async () => {
+      const stack = evictionStack(cluster);
+      await stack.up(infra());
+      await theirs("newer", pools, { maxPods: 500 });
+      assert.match((await stack.up(infra())).text, /memory\.available: 100Mi → 750Mi \(drift\)/);
+      assert.deepEqual(await kubelet(), { evictionHard: WITH_MEMORY, maxPods: 500 });
+      assert.deepEqual([await configNames(), operator.reboots], [left, INFRA]);
+    });
+  }
+
+  it("refuses a pool that is no MachineConfigPool, and the one that it says to make will do", async () => {
+    await cluster.delete(`${POOLS}/infra`);
+    await settle();
+    const stack = evictionStack(cluster);
+    const { refusal } = await stack.plan(infra());
+    assert.match(refusal, /exactly its nodes\. It and MachineConfigPool worker differ by: worker-1\./);
+
+    await cluster.create(POOLS, JSON.parse(/echo '(.*)' \| oc create/.exec(refusal)[1]));
+    await settle();
+    await stack.up(infra());
+    assert.deepEqual((await kubelet()).evictionHard, WITH_MEMORY);
+  });
+
+  it("keeps worker's thresholds from the pools that inherit from it", async () => {
+    const stack = evictionStack(cluster);
+    const disk = workers({ nodeFsAvailable: "15%" });
+    assert.match(
+      (await stack.plan(disk)).refusal,
+      /infra inherits from worker, so the thresholds also reach: infra-1, infra-2/,
+    );
+
+    await stack.up({ ...disk, ...infra() });
+    assert.deepEqual((await kubelet()).evictionHard, WITH_MEMORY);
+    assert.match((await stack.plan(disk)).refusal, /infra inherits from worker/);
+    await stack.destroy();
+    assert.deepEqual(operator.reboots, [...INFRA, ...WORKERS, ...WORKERS, ...INFRA], "each node reboots once each way");
+  });
+
+  it("refuses to fight the operator that owns a KubeletConfig", async () => {
+    const owner = {
+      apiVersion: "performance.openshift.io/v2",
+      kind: "PerformanceProfile",
+      name: "fast",
+      uid: "1",
+      controller: true,
+    };
+    await theirs("performance-fast", ["infra"], { cpuManagerPolicy: "static" }, { ownerReferences: [owner] });
+    assert.match((await evictionStack(cluster).plan(infra())).refusal, /PerformanceProfile fast would overwrite/);
+  });
+
+  it("reports a paused pool, never as applied, and finishes once it is unpaused with no more consent", async () => {
+    const pause = (paused) => cluster.patch(`${POOLS}/infra`, { spec: { paused } });
+    await pause(true);
+    assert.match((await evictionStack(cluster).plan(infra())).text, /MachineConfigPool infra is paused/);
+    await assert.rejects(evictionStack(cluster).up(infra()), /infra is paused/);
+
+    const stack = evictionStack(cluster, { allow: [] });
+    assert.notEqual((await stack.plan(infra())).work.pending, undefined);
+    await pause(false);
+    await stack.up(infra());
+    assert.deepEqual((await kubelet(INFRA[1])).evictionHard, WITH_MEMORY);
+  });
+
+  it("stops at a degraded pool with the operator's reason", async () => {
+    operator.undrainable.add(INFRA[1]);
+    await assert.rejects(evictionStack(cluster).up(infra()), /infra is degraded: failed to drain node infra-2/);
+  });
+
+  it("fails if the pool is up to date but /configz shows other values", async () => {
+    overrides = { evictionHard: { "memory.available": "200Mi" } };
+    await assert.rejects(
+      evictionStack(cluster).up(infra(), { spec: { trialSeconds: 0 } }),
+      /infra-1 \(has memory\.available<200Mi\)/,
+    );
+  });
+
+  it("warns of a signal whose value in effect no KubeletConfig accounts for", async () => {
+    overrides = { evictionHard: { ...DEFAULT_SIGNALS, "imagefs.available": "25%" } };
+    assert.match(
+      (await evictionStack(cluster).plan(infra())).text,
+      /imagefs\.available is 25% .* may become 15%, on: infra-1, infra-2/,
+    );
+  });
+
+  it("waits for a node that a label has just moved into the pool", async () => {
+    const role = (value) =>
+      cluster.patch(`/api/v1/nodes/${INFRA[1]}`, { metadata: { labels: { "node-role.kubernetes.io/infra": value } } });
+    const stack = evictionStack(cluster);
+    await role(null);
+    await stack.up({ infra: { nodes: [INFRA[0]], eviction: MEMORY } });
+    await role("");
+    await stack.up(infra(), { spec: { trialSeconds: 0 } });
+    assert.deepEqual((await kubelet(INFRA[1])).evictionHard, WITH_MEMORY);
+  });
+
+  it("keeps a threshold until both stacks that want it are gone, and refuses another value", async () => {
+    const [one, two] = ["one", "two"].map((name) => evictionStack(cluster, { owner: `berth/${name}` }));
+    const rebootsOfDestroy = async ({ run: { api, site } }) =>
+      (await findRebootsOfDestroy(api, site, await api.list(NODES))).length;
+    await one.up(infra());
+    assert.match((await two.plan(infra({ memoryAvailable: "1Gi" }))).refusal, /stack berth\/one wants it "750Mi"/);
+    await two.up(infra());
+
+    assert.equal(await rebootsOfDestroy(one), 0);
+    await one.destroy();
+    assert.deepEqual([(await kubelet()).evictionHard, operator.reboots], [WITH_MEMORY, INFRA]);
+    assert.equal(await rebootsOfDestroy(two), 1);
+    await two.destroy();
+    assert.deepEqual(await configNames(), []);
+  });
+
+  it("takes off thresholds that a lost state no longer knows only with consent to leftovers", async () => {
+    await evictionStack(cluster).up(infra());
+    await assert.rejects(evictionStack(cluster).up({}), /neither the stack's state nor its config knows/);
+    await evictionStack(cluster, { allow: ["reboots", "leftovers"] }).up({});
+    assert.deepEqual((await kubelet()).evictionHard, DEFAULT_SIGNALS);
+  });
+});
