@@ -1,0 +1,66 @@
+import { requireRights } from "../../components/cluster.ts";
+import { DAEMON_SET, NAMESPACE, ownerOf } from "../../components/nodeservice/names.ts";
+import { DAEMON_SETS, within } from "../../kube/collections.ts";
+import { UserError } from "../../kube/errors.ts";
+import { count, listNames } from "../../kube/text.ts";
+import { rewriteAll } from "../../overlay/write.ts";
+import { onTarget, type Target, type TargetOptions } from "../target.ts";
+import { confirm, paint, print, progress, tell } from "../terminal.ts";
+import { ownersOf, readHoldings } from "./claims.ts";
+import { claimLines, type Release, released } from "./plan.ts";
+
+export interface ReleaseOptions extends TargetOptions {
+  owner?: string;
+  yes?: boolean;
+}
+
+/** The name in state counts, because that is the one under which the claims were made. */
+function ownOwner({ stack }: Target): string | undefined {
+  const configured = stack?.settings?.["owner"];
+  return stack?.sites[0]?.owner ?? (typeof configured === "string" ? configured.trim() : stack?.defaultOwner);
+}
+
+function whatFollows({ hasNodeservice }: Release, isOwn: boolean): string[] {
+  if (!isOwn) return hasNodeservice ? [`Its nodeservice still runs in ${NAMESPACE}. docs/recover.md says how to remove it.`] : [];
+  const removes = hasNodeservice ? "removes only the nodeservice and its disk lists" : "changes nothing in the cluster";
+  return [`pulumi destroy now ${removes}. pulumi up would claim the entries again, with today's values as originals.`];
+}
+
+async function releaseOn(target: Target, { owner: asked, yes }: ReleaseOptions): Promise<number> {
+  const { api, stack } = target;
+  const owner = asked ?? ownOwner(target);
+  const { context } = await api.identity();
+  progress(`Reading the claims in the cluster of context ${context}`);
+  const [holdings, nodeservice] = await Promise.all([
+    readHoldings(api),
+    api.get(within(NAMESPACE, DAEMON_SETS), DAEMON_SET),
+  ]);
+  const owners = listNames([...new Set(holdings.flatMap(({ objects }) => objects.flatMap(ownersOf)))].sort());
+  if (owner === undefined) throw new UserError(`Name a --stack or an --owner. With claims here: ${owners || "none"}.`);
+
+  const release = { owner, hasNodeservice: nodeservice !== undefined && ownerOf(nodeservice) === owner };
+  const held = holdings
+    .map(({ collection, objects }) => ({ collection, objects: objects.filter((each) => released(each, release) !== each) }))
+    .filter(({ objects }) => objects.length > 0);
+  const show = (lines: string[]): void => print(paint((stack ? stack.hide(lines) : lines).join("\n")));
+  if (held.length === 0) {
+    show([`${owner} has no claims in the cluster of context ${context}.${owners && ` These have: ${owners}.`}`]);
+    return 0;
+  }
+
+  const objects = count(held.flatMap((holding) => holding.objects).length, "object");
+  show([`${owner} has claims on ${objects} in the cluster of context ${context}:`, ...claimLines(held, release)]);
+  await requireRights(api, held.map(({ collection }) => ({ verb: "patch", collection })));
+  if (!yes && !(await confirm("Drop these claims? The entries stay, and berth can no longer undo them.")))
+    throw new UserError("Nothing was released. Answer yes, or add --yes.");
+
+  const run = { api, signal: new AbortController().signal, progress };
+  for (const { collection, objects: some } of held) await rewriteAll(run, collection, some, (each) => released(each, release));
+  show([`Released ${objects}.`]);
+  for (const line of whatFollows(release, owner === ownOwner(target))) tell(line);
+  return 0;
+}
+
+export function release(options: ReleaseOptions): Promise<number> {
+  return onTarget(options, (target) => releaseOn(target, options));
+}

@@ -1,0 +1,51 @@
+import type { GateSpec } from "../../components/deploy.ts";
+import type { Site } from "../../engine/site.ts";
+import { isMap } from "../../kube/json.ts";
+
+/** What a component was given in its last finished `up`. */
+export interface Applied {
+  site: Site;
+  /** As JSON. */
+  settings: string;
+  isSecret: boolean;
+}
+
+export interface State {
+  /** One for each of berth's components, also if its `up` did not finish. */
+  sites: Site[];
+  applied: Applied[];
+  /** The URNs of the objects that the Kubernetes provider keeps. */
+  objects: string[];
+}
+
+interface Resource {
+  urn: string;
+  type: string;
+  inputs?: { site?: unknown; spec?: unknown };
+}
+
+/** An export with secrets shown still wraps each, with its value as JSON. */
+function plaintextOf(value: unknown): string | undefined {
+  const plaintext = isMap(value) && "4dabf18193072939515e22adb298388d" in value && value["plaintext"];
+  return typeof plaintext === "string" ? plaintext : undefined;
+}
+
+function unwrapped(value: unknown): unknown {
+  const plaintext = plaintextOf(value);
+  if (plaintext !== undefined) return unwrapped(JSON.parse(plaintext));
+  if (!isMap(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, unwrapped(field)]));
+}
+
+export function readState({ resources = [] }: { resources?: Resource[] } = {}): State {
+  const steps = resources
+    .filter(({ type, inputs }) => type.startsWith("berth:") && inputs?.site)
+    .map(({ type, inputs }) => ({ type, site: unwrapped(inputs?.site) as Site, spec: inputs?.spec }));
+  return {
+    sites: [...new Map(steps.toReversed().map(({ site }) => [site.scope, site])).values()],
+    applied: steps
+      .filter(({ type }) => type === "berth:index:Gate")
+      .map(({ site, spec }) => ({ site, ...(unwrapped(spec) as GateSpec), isSecret: plaintextOf(spec) !== undefined })),
+    objects: resources.filter(({ type }) => type.startsWith("kubernetes:")).map(({ urn }) => urn),
+  };
+}

@@ -1,0 +1,2 @@
+// Does what Pulumi.<stack>.yaml says.
+export { berth } from "pulumi-berth/program";
