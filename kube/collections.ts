@@ -19,7 +19,7 @@ export function within(namespace: string, collection: Collection): Collection {
 }
 
 export function pluralOf({ kind }: Collection): string {
-  return kind.toLowerCase().replace(/y$/, "ie").replace(/s$/, "") + "s";
+  return kind.toLowerCase().replace(/y$/, "ie").replace(/ss$/, "sse").replace(/s$/, "") + "s";
 }
 
 export function pathOf(collection: Collection, name?: string): string {
