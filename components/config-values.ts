@@ -18,26 +18,36 @@ function notText(value: unknown): string {
   return `must be text, not ${describe(value)}`;
 }
 
+/** Ends the checks of this value, where an aborting refinement would end those of the maps around it too. */
+function refusing(
+  isWrong: (value: string) => boolean,
+  message: string,
+): (value: string, context: z.RefinementCtx) => string {
+  return (value, context) => {
+    if (isWrong(value)) context.addIssue(message);
+    return value;
+  };
+}
+
 /** Text as it stands. `true` and `false` lose nothing on the way, so they pass for text; an empty value is "". */
 export const verbatim = z
   .preprocess(
     (value) => (typeof value === "boolean" ? String(value) : value === null ? "" : value),
     z.string({ error: ({ input }) => notText(input) }),
   )
-  .refine((value) => !MANGLED_DATE.test(value), {
-    error: "YAML read this as a date, not as you wrote it; quote it",
-    abort: true,
-  });
+  .transform(refusing((value) => MANGLED_DATE.test(value), "YAML read this as a date, not as you wrote it; quote it"));
 
 /** Text without the spaces around it. */
 export const trimmed = verbatim.transform((value) => value.trim());
 
-export const text = trimmed.refine((value) => value !== "", { error: "is empty", abort: true });
+export const text = trimmed.transform(refusing((value) => value === "", "is empty"));
 
 const BOOLEANS = new Map([
   ...["true", "yes", "on"].map((word) => [word, true] as const),
   ...["false", "no", "off"].map((word) => [word, false] as const),
 ]);
+
+export const BOOLEAN_WORDS = [...BOOLEANS.keys()];
 
 export function asBoolean(value: unknown): unknown {
   return typeof value === "string" ? (BOOLEANS.get(value.trim().toLowerCase()) ?? value) : value;
@@ -121,7 +131,7 @@ const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600
 /** `90s`, `15m` or `1h30m`, in milliseconds. */
 export const duration = z
   .string({ error: "must be a time with its unit, such as 90s, 15m or 1h" })
-  .regex(/^\s*(\d+\s*[smh]\s*)+$/i, "must be a time with its unit, such as 90s, 15m or 1h")
+  .regex(/^\s*(\d+\s*[smhSMH]\s*)+$/, "must be a time with its unit, such as 90s, 15m or 1h")
   .transform((value) =>
     [...value.toLowerCase().matchAll(/(\d+)\s*([smh])/g)].reduce(
       (sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0),

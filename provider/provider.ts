@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import * as log from "@pulumi/pulumi/log/index.js";
 import type { Provider } from "@pulumi/pulumi/provider/index.js";
 import type { Run, Work } from "../engine/lifecycle.ts";
 import { assertSameCluster, type Site } from "../engine/site.ts";
 import { UserError } from "../kube/errors.ts";
 import { printableLines } from "../kube/text.ts";
 import { lifecycleOf, typeOf } from "./lifecycles.ts";
-import { connect, messagesFor, startRun } from "./run.ts";
+import { connect, loggedAs, messagesFor, startRun } from "./run.ts";
 import { reveal } from "./secrets.ts";
 
 /** A step's inputs. Its outputs are the same, plus `revision` once it has been applied in full. */
@@ -63,7 +64,9 @@ export function createProvider(): Provider {
       return { ...inputs, revision: randomUUID() };
     } catch (error) {
       // With an id, the engine stores the half-done step, so that a destroy undoes it and the next up finishes it.
-      throw Object.assign(shown(error), { id, properties: inputs, reasons: ["it was not finished"] });
+      // It stores the reasons too, in the clear, so the message goes by the log.
+      await log.error(shown(error).message, loggedAs(urn));
+      throw Object.assign(shown(error), { id, properties: inputs, reasons: ["this step did not finish"] });
     }
   }
 

@@ -15,9 +15,13 @@ export function connect({ cluster }: Site): Promise<KubeApi> {
   return api;
 }
 
+/** The log reads nothing of a resource but its URN. */
+export function loggedAs(urn: string): Resource {
+  return { urn: { promise: () => Promise.resolve(urn) } } as unknown as Resource;
+}
+
 export function messagesFor(urn: string): Pick<Run, "progress" | "warn"> {
-  // The log reads nothing of a resource but its URN.
-  const resource = { urn: { promise: () => Promise.resolve(urn) } } as unknown as Resource;
+  const resource = loggedAs(urn);
   return {
     progress: (message) => void log.info(printableLines(message), resource, undefined, true),
     warn: (message) => void log.warn(printableLines(message), resource),

@@ -15,6 +15,8 @@ export interface OdfNow {
   workloads: readonly OdfWorkload[];
   /** ODF's pods on the nodes to be tainted, and those that have no node. */
   pods: readonly Pod[];
+  /** A node that is down uses up a DaemonSet's one unavailable pod, so the others are not replaced until it is back. */
+  isRolloutBlocked: boolean;
 }
 
 /** Taints that are about to land on a node. */
@@ -57,7 +59,10 @@ function pluginTrouble(plugin: OdfWorkload, podsOnNode: readonly Pod[], taints: 
 }
 
 /** Nodes whose plugins are not Ready for their taints, and ODF pods that a NoExecute taint would still evict. */
-export function unservedNodes({ routes, wanted, workloads, pods }: OdfNow, landings: readonly Landing[]): string[] {
+export function unservedNodes(
+  { routes, wanted, workloads, pods, isRolloutBlocked }: OdfNow,
+  landings: readonly Landing[],
+): string[] {
   const { specAfter } = forecast({ namespace: "", workloads }, routes, wanted, ({ object }) => object);
   const plugins = workloads
     .filter(driverServedBy)
@@ -70,12 +75,13 @@ export function unservedNodes({ routes, wanted, workloads, pods }: OdfNow, landi
     const expected = plugins.filter(
       ({ spec }) => fits(spec, node) && taints.every((taint) => tolerates(spec.tolerations, taint)),
     );
+    const evicting = taints.filter(({ effect }) => effect === "NoExecute");
     const notReady = expected.flatMap(({ plugin }) => {
-      const trouble = pluginTrouble(plugin, here, taints);
+      // A running plugin outlives a NoSchedule taint, and its successor will tolerate it.
+      const trouble = pluginTrouble(plugin, here, isRolloutBlocked ? evicting : taints);
       return trouble ? `${nameOf(plugin)} on ${nameOf(node)} (${trouble})` : [];
     });
 
-    const evicting = taints.filter(({ effect }) => effect === "NoExecute");
     const exposed = here
       .filter(({ status }) => status?.phase === "Running" || status?.phase === "Pending")
       .flatMap((pod) =>

@@ -62,16 +62,17 @@ export const odfWait: Lifecycle<WaitWork["spec"], WaitPending> = {
     async function outstanding(namespace: string): Promise<string[]> {
       const [workloads, nodes, pods] = await Promise.all([
         listWorkloads(api, namespace),
-        taintsOf.size > 0 ? api.list<Node>(NODES, { keep: (node) => taintsOf.has(nameOf(node)) }) : [],
+        taintsOf.size > 0 ? api.list<Node>(NODES) : [],
         api.list<Pod>(within(namespace, PODS), {
           keep: ({ spec }) => spec.nodeName === undefined || taintsOf.has(spec.nodeName),
         }),
       ]);
-      down = nodes.filter((node) => !isReady(node)).map(nameOf);
-      const landings = nodes
+      const toTaint = nodes.filter((node) => taintsOf.has(nameOf(node)));
+      down = toTaint.filter((node) => !isReady(node)).map(nameOf);
+      const landings = toTaint
         .filter(isReady)
         .map((node): Landing => ({ node, taints: taintsOf.get(nameOf(node)) ?? [] }));
-      const odfNow = { routes, wanted, workloads, pods };
+      const odfNow = { routes, wanted, workloads, pods, isRolloutBlocked: !nodes.every(isReady) };
       return [...lackingTolerations(odfNow), ...unservedNodes(odfNow, landings)];
     }
 

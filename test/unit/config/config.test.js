@@ -134,6 +134,12 @@ describe("the config", () => {
     );
   });
 
+  it("says that a pool lacks its selector whatever else is wrong with it", () => {
+    for (const fields of [{ rack: " " }, { rack: "2026-01-15 00:00:00 +0000 UTC" }, { taints: "a" }, { labels: { a: 1 } }]) {
+      assert.throws(() => pool({ selector: undefined, ...fields }), /2 mistakes:\n.*\n.*needs a selector/);
+    }
+  });
+
   it("of each example stack is valid", () => {
     for (const name of ["dev", "staging", "prod"]) {
       const entries = Object.entries(parse(readFileSync(`Pulumi.${name}.yaml`, "utf8")).config);

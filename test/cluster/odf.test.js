@@ -1,0 +1,262 @@
+import assert from "node:assert/strict";
+import { placementInEffect } from "../../sandbox/stand-ins/odf/model.ts";
+import { DEFAULT_NODES, hasRealCrds, useCluster } from "../support/cluster.js";
+import { assertOnlyAdded, isNodePlugin, XYZ } from "../support/odf-world.js";
+import { fails, NO_PREVIEW, snapshot, succeeds, taintsOf, writesNothing } from "../support/snapshot.js";
+import { newStack } from "../support/stack.js";
+
+const ODF = "/api/v1/namespaces/openshift-storage";
+const STORAGE = "cluster.ocs.openshift.io/openshift-storage";
+const INFRA = "node-role.kubernetes.io/infra";
+const RBD = "openshift-storage.rbd.csi.ceph.com";
+const infraPool = (taints = "xyz=true:NoSchedule") => ({ selector: INFRA, taints });
+
+const isPlugin = ({ metadata }) => /(nodeplugin|^csi-\w+plugin)$/.test(metadata.labels.app ?? metadata.name);
+const isReady = ({ status }) =>
+  status.conditions?.some(({ type, status: value }) => type === "Ready" && value === "True");
+const hasToleration = ({ tolerations = [] }, taint) =>
+  tolerations.some(({ key, effect }) => key === taint.key && effect === taint.effect);
+
+async function readyPlugins(cluster, node) {
+  await cluster.settled();
+  return (await cluster.list(`${ODF}/pods`)).filter(
+    (pod) => isPlugin(pod) && pod.spec.nodeName === node && isReady(pod),
+  ).length;
+}
+
+/**
+ * Records nodes, DaemonSets and pods, and gives a function that replays them in etcd's order.
+ * That tells each moment at which a taint of berth's stood on a node whose plugins or Ceph pods were not ready for it.
+ */
+async function watchForGaps(cluster) {
+  const events = [];
+  const paths = {
+    node: "/api/v1/nodes",
+    plugin: "/apis/apps/v1/namespaces/openshift-storage/daemonsets",
+    pod: `${ODF}/pods`,
+  };
+  for (const [type, path] of Object.entries(paths))
+    await cluster.watch(path, (object, deleted) => events.push({ type, object, deleted }));
+
+  return () => {
+    const now = { node: new Map(), plugin: new Map(), pod: new Map() };
+    const gaps = new Set();
+    const landed = new Set();
+    for (const { type, object, deleted } of events.toSorted(
+      (a, b) => a.object.metadata.resourceVersion - b.object.metadata.resourceVersion,
+    )) {
+      if (deleted) now[type].delete(object.metadata.name);
+      else now[type].set(object.metadata.name, object);
+      for (const [name, { spec }] of now.node) {
+        for (const taint of (spec.taints ?? []).filter(({ key }) => key !== "nvidia.com/gpu")) {
+          const id = `${taint.key} on ${name}`;
+          const plugins = [...now.plugin.values()].filter(isPlugin);
+          const pods = [...now.pod.values()].filter(
+            (pod) => pod.spec.nodeName === name && !pod.metadata.deletionTimestamp,
+          );
+          const serving = pods.filter((pod) => isPlugin(pod) && isReady(pod) && hasToleration(pod.spec, taint));
+          if (plugins.some((plugin) => !hasToleration(plugin.spec.template.spec, taint)))
+            gaps.add(`${id}: not tolerated`);
+          if (!landed.has(id) && serving.length < plugins.length)
+            gaps.add(`${id}: landed before the plugins were Ready`);
+          if (taint.effect === "NoExecute" && pods.some((pod) => !hasToleration(pod.spec, taint)))
+            gaps.add(`${id}: evicts`);
+          landed.add(id);
+        }
+      }
+    }
+    return { gaps: [...gaps], landed: landed.size };
+  };
+}
+
+async function runPodWithVolume(cluster, nodeName) {
+  await cluster.create("/api/v1/persistentvolumes", {
+    metadata: { name: "data" },
+    spec: {
+      capacity: { storage: "1Gi" },
+      accessModes: ["ReadWriteOnce"],
+      claimRef: { namespace: "default", name: "data" },
+      csi: { driver: RBD, volumeHandle: "data" },
+    },
+  });
+  await cluster.create("/api/v1/namespaces/default/pods", {
+    metadata: { name: "db" },
+    spec: {
+      nodeName,
+      automountServiceAccountToken: false,
+      containers: [{ name: "db", image: "stand-in.invalid/db" }],
+      volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }],
+    },
+  });
+}
+
+describe("ODF tolerations, through the engine and on the stand-in operators", () => {
+  it("come before each taint and go after it, when it is added, renamed, removed and destroyed", async () => {
+    const theirs = { key: "theirs", operator: "Exists" };
+    const cluster = await useCluster({
+      odf: { realCrds: hasRealCrds, subscriptionTolerations: [theirs], topology: true },
+    });
+    const [original, replay] = [await snapshot(cluster, { odf: true }), await watchForGaps(cluster)];
+    const storage = (taints) => ({ selector: STORAGE, taints, odf: "host" });
+    const stack = await newStack(cluster, { pools: { storage: storage("first=1:NoExecute"), infra: infraPool() } });
+    await succeeds(stack.up(NO_PREVIEW));
+    await writesNothing(cluster, () => succeeds(stack.up({ args: ["--skip-preview", "--expect-no-changes"] })));
+
+    await stack.configure({ pools: { storage: storage("second=2:NoExecute") } });
+    let output;
+    const writes = await cluster.writesDuring(async () => (output = await succeeds(stack.up(NO_PREVIEW))));
+    assert.doesNotMatch(output, /replac(e|ed|ing) \(/);
+    assert.equal(
+      Math.max(
+        ...Map.groupBy(
+          writes.filter(({ status }) => status === 200),
+          ({ name }) => name,
+        )
+          .values()
+          .map(({ length }) => length),
+      ),
+      2,
+    );
+    assert.deepEqual(
+      [await taintsOf(cluster, "storage-1"), await taintsOf(cluster, "infra-1")],
+      [["second=2:NoExecute"], []],
+    );
+    assert.doesNotMatch(JSON.stringify((await cluster.odfObjects()).map(({ spec }) => spec)), /first|xyz/);
+
+    await succeeds(stack.destroy(NO_PREVIEW));
+    await cluster.settled();
+    assert.deepEqual(await snapshot(cluster, { odf: true }), original);
+    assert.deepEqual(replay(), { gaps: [], landed: 8 });
+  });
+
+  it("let nodes that run ODF's operators be dedicated as infra, but not a node with an OSD", async () => {
+    const cluster = await useCluster({ odf: { release: "4.18" } });
+    const pods = () => cluster.list(`${ODF}/pods`);
+    const cephPods = async () =>
+      (await pods())
+        .filter(({ metadata }) => /^rook-ceph-(mon|mgr|osd|mds)/.test(metadata.name))
+        .map(({ metadata }) => metadata.uid);
+    const before = await cephPods();
+
+    const stack = await newStack(cluster, { pools: { infra: { nodes: "storage-1", taints: "xyz=true:NoSchedule" } } });
+    await writesNothing(cluster, () =>
+      fails(stack.up(), /could not start again anywhere.*rook-ceph-osd-0-\S+ on storage-1/, /pool with odf: host/),
+    );
+
+    await stack.configure({
+      pools: { infra: { nodes: ["infra-1", "infra-2", "worker-1"], taints: "xyz=true:NoSchedule" } },
+    });
+    assert.match(
+      await succeeds(stack.up(NO_PREVIEW)),
+      /will need another node at their next restart: .*(operator|console|controller-manager)/,
+    );
+    assert.equal(await readyPlugins(cluster, "infra-1"), 2);
+    assert.deepEqual(await cephPods(), before);
+  });
+
+  it("move with an upgrade from 4.18 to 4.19, and leave no copy behind", async () => {
+    const cluster = await useCluster({ odf: { release: "4.18" } });
+    const stack = await newStack(cluster, { pools: { infra: infraPool() } });
+    await succeeds(stack.up(NO_PREVIEW));
+    await cluster.upgradeOdf("4.19");
+    const output = await succeeds(stack.up(NO_PREVIEW));
+    assert.match(output, /csi-plugin\.tolerations: xyz=true:NoSchedule → \(none\)/);
+    assert.match(output, /nodePlugin\.tolerations: .*xyz=true:NoSchedule \(moved here by ODF/);
+    assert.equal(await readyPlugins(cluster, "infra-1"), 2);
+    await succeeds(stack.destroy(NO_PREVIEW));
+    assert.doesNotMatch(JSON.stringify(await snapshot(cluster, { odf: true })), /xyz|berth/);
+  });
+
+  it("hold the taints back while ODF is stuck, say why, and go on from there past a node that is down", async () => {
+    const cluster = await useCluster({ odf: true });
+    const stack = await newStack(cluster, { pools: { infra: infraPool() }, odf: { timeout: "1s" } });
+    await cluster.pauseOdf();
+    await fails(
+      stack.up(NO_PREVIEW),
+      /No progress for 1 s .*nodeplugin \(its operator has not passed on xyz=true:NoSchedule from Driver/,
+    );
+
+    const letGo = cluster.holdPods(
+      (pod) => isPlugin(pod) && pod.spec.nodeName === "infra-1",
+      "ImagePullBackOff",
+      "no such image",
+    );
+    await cluster.resumeOdf();
+    await cluster.settled();
+    await fails(
+      stack.up(NO_PREVIEW),
+      /nodeplugin on infra-1 \(ImagePullBackOff: no such image\)/,
+      /No taint was applied/,
+    );
+    assert.deepEqual(await taintsOf(cluster, "infra-2"), []);
+
+    letGo();
+    await cluster.settled();
+    await cluster.setNodeReady("infra-2", false);
+    await stack.configure({ pools: { infra: infraPool("renamed:NoSchedule") }, odf: { timeout: "30s" } });
+    assert.match(
+      await succeeds(stack.up(NO_PREVIEW)),
+      /not Ready, so berth did not wait for their CSI plugins: infra-2/,
+    );
+    assert.deepEqual(await taintsOf(cluster, "infra-1"), ["renamed:NoSchedule"]);
+  });
+
+  // Each is a cluster from a public bug report.
+  describe("mend what people have reported:", () => {
+    it("plugins missing from GPU and master nodes that others tainted; and they are not lifted from under a volume", async () => {
+      const master = {
+        name: "master-1",
+        labels: { master: "" },
+        taints: [{ key: "node-role.kubernetes.io/master", effect: "NoSchedule" }],
+      };
+      const cluster = await useCluster({ nodes: [...DEFAULT_NODES, master], odf: { release: "4.14" } });
+      await cluster.create("/apis/storage.k8s.io/v1/csinodes", {
+        metadata: { name: "gpu-1" },
+        spec: { drivers: [{ name: RBD, nodeID: "stale" }] },
+      });
+      const pools = {
+        gpu: { nodes: "gpu-1" },
+        masters: { selector: "master", tolerate: "node-role.kubernetes.io/master:NoSchedule" },
+      };
+      const stack = await newStack(cluster, { pools });
+      assert.match(
+        await succeeds(stack.preview()),
+        /Add to berth:pools\.gpu: tolerate: \["nvidia\.com\/gpu=present:NoSchedule"\]/,
+      );
+
+      await stack.configure({ pools: { ...pools, gpu: { nodes: "gpu-1", tolerate: "nvidia.com/gpu:NoSchedule" } } });
+      await succeeds(stack.up(NO_PREVIEW));
+      assert.deepEqual([await readyPlugins(cluster, "gpu-1"), await readyPlugins(cluster, "master-1")], [2, 2]);
+
+      await runPodWithVolume(cluster, "gpu-1");
+      await stack.configure({ pools });
+      for (const command of [stack.up, stack.destroy]) {
+        await writesNothing(cluster, () =>
+          fails(
+            command(NO_PREVIEW),
+            /CSI plugin of \S+rbd\S+ would leave.*default\/db on gpu-1/,
+            /BERTH_ALLOW=stranding/,
+          ),
+        );
+      }
+    });
+
+    it("a standalone gateway that the documented steps do not reach", async () => {
+      const cluster = await useCluster({ odf: { release: "4.14", mode: "standalone" } });
+      await succeeds((await newStack(cluster, { odf: { tolerations: XYZ } })).up(NO_PREVIEW));
+      const { spec } = await cluster.get("/apis/apps/v1/namespaces/openshift-storage/statefulsets/noobaa-core");
+      assert.ok(hasToleration(spec.template.spec, XYZ));
+    });
+
+    it("CSI pods that ignore the StorageCluster from 4.19, with no toleration doubled on the way", async () => {
+      const storageCluster = { placement: { "csi-plugin": { tolerations: [XYZ] } } };
+      const cluster = await useCluster({ odf: { release: "4.19", storageCluster } });
+      const before = placementInEffect(await cluster.odfObjects());
+      await succeeds((await newStack(cluster, { pools: { infra: infraPool() } })).up(NO_PREVIEW));
+      assertOnlyAdded(before, placementInEffect(await cluster.odfObjects()), (name) =>
+        isNodePlugin(name) ? [XYZ] : [],
+      );
+      assert.equal(await readyPlugins(cluster, "infra-2"), 2);
+    });
+  });
+});
