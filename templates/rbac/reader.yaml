@@ -1,0 +1,34 @@
+# The identity for pulumi preview and for berth init, status, review and drift. It can write nothing and read no Secret.
+apiVersion: v1
+kind: Namespace
+metadata: { name: berth-ci }
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: { name: berth-reader, namespace: berth-ci }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: berth-reader }
+rules:
+  # The UID of kube-system tells one cluster from another.
+  - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system, hpe-nodesvc], verbs: [get] }
+  # Nodes, and what a change of them does to running pods.
+  - { apiGroups: [""], resources: [nodes, pods, persistentvolumes], verbs: [get, list] }
+  - { apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [get, list] }
+  # ODF.
+  - { apiGroups: [operators.coreos.com], resources: [subscriptions], verbs: [get, list] }
+  - { apiGroups: [ocs.openshift.io], resources: [storageclusters], verbs: [get, list] }
+  - { apiGroups: [csi.ceph.io], resources: [drivers, operatorconfigs], verbs: [get, list] }
+  - { apiGroups: [""], resources: [configmaps], resourceNames: [rook-ceph-operator-config], verbs: [get, list] }
+  # On OpenShift: what reboots a node, and what a Machine puts back.
+  - { apiGroups: [machineconfiguration.openshift.io], resources: [machineconfigpools, kubeletconfigs], verbs: [get, list] }
+  - { apiGroups: [machine.openshift.io], resources: [machines], verbs: [list] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: { name: berth-reader }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-reader }
+subjects:
+  - { kind: ServiceAccount, name: berth-reader, namespace: berth-ci }
+  - { kind: ServiceAccount, name: berth-deployer, namespace: berth-ci }
