@@ -20,14 +20,16 @@ const LONGEST_PAUSE_MS = 5000;
 /** Polls until nothing is outstanding. Progress is a new low in the count, so a flapping pod cannot keep it going. */
 export async function waitFor({ what, patienceMs, outstanding, advice }: Wait, run: Run): Promise<void> {
   const started = Date.now();
-  let [fewest, lastProgress] = [Infinity, started];
+  let [fewest, lastProgress, shown] = [Infinity, started, ""];
   for (let left = await outstanding(); left.length > 0; left = await outstanding()) {
     if (left.length < fewest) [fewest, lastProgress] = [left.length, Date.now()];
     if (run.signal.aborted || Date.now() - lastProgress >= patienceMs) {
       const why = run.signal.aborted ? "Stopped" : `No progress for ${patienceMs / 1000} s`;
       throw new UserError(`${why} while waiting for ${what}: ${listNames(left)}.\n${advice}`);
     }
-    run.progress(`Waiting for ${what}: ${listNames(left, 1)}`);
+    // In a CI log each status is a line of its own.
+    const status = `Waiting for ${what}: ${listNames(left, 1)}`;
+    if (status !== shown) run.progress((shown = status));
     const pause = Math.min(FIRST_PAUSE_MS + (Date.now() - started) / 10, LONGEST_PAUSE_MS);
     await sleep(pause, undefined, { signal: run.signal }).catch(() => undefined);
   }

@@ -18,7 +18,7 @@ export interface Case {
   usage?: Usage;
 }
 
-export function sizeText(bytes: number): string {
+function sizeText(bytes: number): string {
   const mebibytes = bytes / MEBIBYTE;
   return mebibytes < 10_240 ? `${Math.round(mebibytes)}Mi` : `${Number((mebibytes / 1024).toFixed(1))}Gi`;
 }

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { join } from "node:path";
-import type { V1NodeStatus } from "@kubernetes/client-node";
 import type { ControlPlane } from "../cluster/control-plane.ts";
 import type { KubeletTunnel } from "../real-node/tunnel.ts";
 import type { KubeletSettings } from "./machine-config-render.ts";
@@ -33,7 +32,7 @@ export async function serveKubelet(
   tunnel: KubeletTunnel,
   settings: () => KubeletSettings | undefined,
   signal: AbortSignal,
-): Promise<V1NodeStatus> {
+): Promise<{ addresses: object[]; daemonEndpoints: object }> {
   const tls = { cert: readFileSync(plane.certificateFile), key: readFileSync(plane.keyFile) };
   const server = createServer(tls, ({ url }, response) => {
     const body = url === "/configz" ? { kubeletconfig: { evictionHard: DEFAULTS, ...settings() } } : { node: USAGE };

@@ -18,7 +18,14 @@ export interface Pool extends KubernetesObject {
   status?: { configuration?: { name?: string } };
 }
 
-export interface Config extends KubernetesObject {
+export interface Config {
+  metadata: {
+    name: string;
+    annotations?: Record<string, string>;
+    generation: number;
+    resourceVersion: string;
+    deletionTimestamp?: Date;
+  };
   spec: { machineConfigPoolSelector?: V1LabelSelector; kubeletConfig?: KubeletSettings };
   status?: { observedGeneration?: number; conditions?: { type: string }[] };
 }
@@ -26,7 +33,7 @@ export interface Config extends KubernetesObject {
 export const nameOf = ({ metadata }: KubernetesObject): string => metadata?.name ?? "";
 
 /** To the operator, an empty selector matches nothing. */
-export function matches(selector: V1LabelSelector | undefined, labels: Record<string, string> = {}): boolean {
+function matches(selector: V1LabelSelector | undefined, labels: Record<string, string> = {}): boolean {
   const tests = [
     ...Object.entries(selector?.matchLabels ?? {}).map(([key, value]) => labels[key] === value),
     ...(selector?.matchExpressions ?? []).map(({ key, operator, values }) => {
@@ -54,7 +61,7 @@ export function render(pool: Pool, pools: Pool[], configs: Config[]): { name: st
     .filter((source) => matches(pool.spec.machineConfigSelector, { [`${GROUP}/role`]: nameOf(source) }))
     .flatMap((source) =>
       configsOf(source, configs).map(({ metadata, spec }) => ({
-        order: `${Number(nameOf(source) !== "worker")} 99-${nameOf(source)}-generated-kubelet${metadata?.annotations?.[SUFFIX] ?? ""}`,
+        order: `${Number(nameOf(source) !== "worker")} 99-${nameOf(source)}-generated-kubelet${metadata.annotations?.[SUFFIX] ?? ""}`,
         settings: spec.kubeletConfig,
       })),
     );

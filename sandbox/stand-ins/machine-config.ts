@@ -77,11 +77,11 @@ export class MachineConfigOperator {
   }
 
   async #admit(config: Config, pools: Pool[], configs: Config[]): Promise<boolean> {
-    const { annotations = {}, deletionTimestamp, generation, resourceVersion } = config.metadata ?? {};
+    const { annotations = {}, deletionTimestamp, generation, resourceVersion } = config.metadata;
     const path = `${KUBELET_CONFIGS}/${nameOf(config)}`;
     const pool = pools.find((candidate) => configsOf(candidate, [config]).length > 0);
     const taken = (pool ? configsOf(pool, configs) : []).flatMap(
-      ({ metadata }) => metadata?.annotations?.[SUFFIX] ?? [],
+      ({ metadata }) => metadata.annotations?.[SUFFIX] ?? [],
     );
     const next = Math.max(-1, ...taken.map(Number)) + 1;
     const isNew = annotations[SUFFIX] === undefined;

@@ -25,10 +25,11 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
 
   const kubelet = (node = INFRA[0]) => configz(cluster, node);
   const configNames = async () => (await cluster.list(KUBELET_CONFIGS)).map(({ metadata }) => metadata.name);
-  const marksOf = ({ metadata: { labels, annotations }, spec: { configuration, ...spec } }) => ({
+  const marksOf = ({ metadata: { labels, annotations }, spec }) => ({
     labels,
     annotations,
-    spec,
+    ...spec,
+    configuration: undefined,
   });
   const snapshot = async () => (await Promise.all([POOLS, KUBELET_CONFIGS].map(cluster.list))).flat().map(marksOf);
 

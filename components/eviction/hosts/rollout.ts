@@ -111,9 +111,11 @@ export async function rollOutToHosts(
     const stop = rest.length > 0 ? `\nThe rollout stops here. Not touched: ${listNames(rest)}.` : "";
     throw new UserError(`The eviction thresholds of node ${name} were not changed: ${failure}${stop}`);
   }
-  if (down.length === 0) return;
-  throw new UserError(
-    `The eviction thresholds of nodes that are not Ready were not changed: ${listNames(down)}.\n` +
-      "Run the command again when they are back, or when their Node objects have been deleted.",
-  );
+  if (down.length > 0) {
+    throw new UserError(
+      `The eviction thresholds of nodes that are not Ready were not changed: ${listNames(down)}.\n` +
+        "Run the command again when they are back, or when their Node objects have been deleted.",
+    );
+  }
+  run.progress(`Done with ${count(intents.size, "node")}.`);
 }

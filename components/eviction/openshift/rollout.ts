@@ -70,5 +70,6 @@ export async function rollOutToPools(
     await follow(run, errand, await reviseConfigs(run, errand));
     if (!isRemoval(errand)) await confirm(run, nameOf(errand.object), errand.wanted, spec.trialSeconds);
     await errand.release();
+    run.progress(`Done with MachineConfigPool ${nameOf(errand.object)}.`);
   }
 }

@@ -3,7 +3,7 @@ import { signalsText, unmet } from "../../signals.ts";
 import { type Attempt, Refusal } from "../protocol.ts";
 import { evictionHardIn } from "./config-text.ts";
 
-export const DROP_IN = "99-berth-eviction.conf";
+const DROP_IN = "99-berth-eviction.conf";
 /** Earlier kubelets read drop-ins only on request, and 1.28 lets one reset the fields that it does not set. */
 const FIRST_MINOR_WITH_DROP_INS = 30;
 
