@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import { extname, join } from "node:path";
-import { build } from "esbuild";
+import { build, type Plugin } from "esbuild";
 
 export interface Bundle {
   code: string;
@@ -10,6 +10,13 @@ export interface Bundle {
   /** berth's own. */
   version: string;
 }
+
+/** The ledger's module imports a YAML parser that the agent never calls. It would be most of the bundle. */
+const withoutUnusedYaml: Plugin = {
+  name: "without-unused-yaml",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^yaml$/ }, ({ path }) => ({ path, external: true, sideEffects: false })),
+};
 
 /** The agent as one file. It holds no path, so every machine makes the same and no `up` restarts pods for nothing. */
 export async function bundleAgent(): Promise<Bundle> {
@@ -23,6 +30,7 @@ export async function bundleAgent(): Promise<Bundle> {
     format: "cjs", // Node's loader for ES modules costs megabytes
     legalComments: "none",
     tsconfigRaw: {},
+    plugins: [withoutUnusedYaml],
     write: false,
   });
   const code = outputFiles.map(({ text }) => text).join("");

@@ -30,6 +30,10 @@ export function namespaceMetadata(isOpenShift: boolean): Record<Section, Record<
 /** Narrower than OpenShift's `privileged`: no host network, ports, PID or IPC. */
 export const SECURITY_CONSTRAINTS = {
   users: [USER],
+  priority: 0,
+  allowedCapabilities: [],
+  defaultAddCapabilities: [],
+  requiredDropCapabilities: [],
   allowPrivilegedContainer: true,
   allowPrivilegeEscalation: true,
   allowHostDirVolumePlugin: true,

@@ -97,16 +97,15 @@ export class Scanner {
 
   /** One that hangs is not joined by another, and its late answer is not used. */
   async #survey(paths: readonly string[]): Promise<Disk[]> {
-    let disks: Disk[] | undefined;
-    if (!this.#isSurveying) {
+    const survey = async (): Promise<Disk[]> => {
       this.#isSurveying = true;
-      const survey = this.#machine.survey({ paths, patterns: this.#patterns });
-      disks = await orAfter(
-        this.#patienceMs,
-        undefined,
-        survey.finally(() => (this.#isSurveying = false)),
-      );
-    }
+      try {
+        return await this.#machine.survey({ paths, patterns: this.#patterns });
+      } finally {
+        this.#isSurveying = false;
+      }
+    };
+    const disks = this.#isSurveying ? undefined : await orAfter(this.#patienceMs, undefined, survey());
     if (!disks) throw new Error("listing the disks and their links does not finish");
     return disks;
   }

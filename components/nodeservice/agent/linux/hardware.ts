@@ -8,6 +8,8 @@ export interface Hardware {
   reach: "local" | "usb" | "shared" | "attached";
   wwid?: string;
   serial?: string;
+  /** It did not say in time who it is, so it could be one that is excluded. */
+  isSilent?: boolean;
   /** Where it sits in the kernel's tree of devices. */
   place: string;
 }
@@ -19,15 +21,35 @@ const CLOUD_MODELS = /Elastic Block Store|PersistentDisk|nvme_card-pd|Msft Virtu
 /** SCSI drivers for a SAN that `lsblk` has no transport for. */
 const SAN_DRIVERS = ["ib_srp", "ibmvscsi"];
 
-/** A virtio disk is asked for its serial number each time, and may hang on it. */
-async function identifier(path: string, skip = 0): Promise<string | undefined> {
-  const bytes = await orAfter(
-    ANSWER_MS,
-    undefined,
-    readFile(path).catch(() => undefined),
-  );
-  const words = bytes?.toString("latin1", skip).match(/[\w.:-]+/g);
-  return words?.join("_").slice(0, 128);
+const reading = new Map<string, Promise<string | undefined>>();
+
+/** A virtio disk is asked for its serial number each time, and may hang on it. Then it is not asked again. */
+function identifier(path: string, skip = 0): Promise<string | undefined> {
+  const text =
+    reading.get(path) ??
+    readFile(path, "latin1")
+      .then(
+        (raw) =>
+          raw
+            .slice(skip)
+            .match(/[\w.:-]+/g)
+            ?.join("_")
+            .slice(0, 128),
+        () => undefined,
+      )
+      .finally(() => reading.delete(path));
+  reading.set(path, text);
+  return text;
+}
+
+async function identify(directory: string): Promise<Pick<Hardware, "wwid" | "serial">> {
+  return {
+    wwid: (await identifier(`${directory}/wwid`)) ?? (await identifier(`${directory}/device/wwid`)),
+    serial:
+      (await identifier(`${directory}/serial`)) ??
+      (await identifier(`${directory}/device/serial`)) ??
+      (await identifier(`${directory}/device/vpd_pg80`, VPD_HEADER_BYTES)),
+  };
 }
 
 /** With native multipath, a namespace hangs under a subsystem, and the controllers say how they are reached. */
@@ -57,11 +79,7 @@ export async function hardwareOf(sys: string, device: BlockDevice): Promise<Hard
   const place = await readlink(directory);
   return {
     reach: reachOf(sys, device, place),
-    wwid: (await identifier(`${directory}/wwid`)) ?? (await identifier(`${directory}/device/wwid`)),
-    serial:
-      (await identifier(`${directory}/serial`)) ??
-      (await identifier(`${directory}/device/serial`)) ??
-      (await identifier(`${directory}/device/vpd_pg80`, VPD_HEADER_BYTES)),
+    ...(await orAfter(ANSWER_MS, { isSilent: true }, identify(directory))),
     place: place.replace(/^.*?devices\/|\/block\/[^/]+$/g, ""),
   };
 }

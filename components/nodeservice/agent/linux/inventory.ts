@@ -7,7 +7,7 @@ import { entriesOf } from "./sysfs.ts";
 /** What stays true of a disk until one comes, goes or changes its size. */
 export type Listed = Omit<Disk, "incarnation" | "writes">;
 
-type Described = BlockDevice & Hardware & { paths: BlockDevice[] };
+type Described = BlockDevice & Hardware & { paths: (BlockDevice & Hardware)[] };
 
 /** A map stands for its paths. They have the hardware; it has the data. */
 function foldMaps(sys: string, devices: readonly (BlockDevice & Hardware)[]): Described[] {
@@ -29,13 +29,14 @@ function listed(disk: Described, all: readonly Described[]): Listed {
   // Some controllers give every disk their own serial number.
   const isUnique = (field: "wwid" | "serial"): boolean =>
     disk[field] !== undefined && all.every((other) => other === disk || other[field] !== disk[field]);
+  const members = [disk, ...disk.paths];
   const obstacles = [
+    members.some(({ isSilent }) => isSilent) && WHY.silent,
     disk.isReadOnly && WHY.readOnly,
     (disk.isRemovable || disk.reach === "usb") && WHY.removable,
     // Most likely two paths to one disk, with no multipath map over them.
     wwid !== undefined && !isUnique("wwid") && WHY.twin,
   ];
-  const members = [disk, ...disk.paths];
   const byRotation = disk.isRotational ? "hdd" : "ssd";
   return {
     name,

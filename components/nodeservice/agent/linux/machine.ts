@@ -35,7 +35,9 @@ export function linuxMachine({ root, diskNames = DISK_NAMES }: LinuxOptions): Ma
       .flatMap((name) => glanceAt(block, name) ?? []);
     const glanced = new Map(glances.map((glance) => [glance.name, glance]));
     const shape = glances.map((glance) => glance.shape).join(" ");
-    if (inventory?.shape !== shape) inventory = { shape, disks: await takeInventory(root, [...glanced.keys()]) };
+    if (inventory?.shape !== shape || inventory.disks.some(({ obstacle }) => obstacle === WHY.silent)) {
+      inventory = { shape, disks: await takeInventory(root, [...glanced.keys()]) };
+    }
 
     const links = new Links(root);
     const uses = usesOn(root);

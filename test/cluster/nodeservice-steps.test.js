@@ -1,0 +1,161 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { computePlacement, storagePlacement } from "../../components/nodeservice/placement.ts";
+import { hasRealCrds, until, useCluster } from "../support/cluster.js";
+import { AGENTS, nodeserviceOn } from "../support/nodeservice.js";
+import { skipUnless } from "../unit/nodeservice/support/fake-node.js";
+
+const NAMESPACE = "/api/v1/namespaces/hpe-nodesvc";
+const DAEMON_SETS = "/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets";
+
+describe("the nodeservice's plan and steps", () => {
+  let cluster, nodeservice;
+  const refusalOf = async (planning) => {
+    const { report, deployment } = await planning;
+    assert.equal(deployment, undefined);
+    return report.findings
+      .filter(({ level }) => level === "refusal")
+      .map(({ message, cure }) => `${message} ${cure}`)
+      .join();
+  };
+
+  async function installHpes() {
+    const template = {
+      metadata: { labels: { app: "nodeservice" } },
+      spec: { containers: [{ name: "hpe", image: "hpe" }] },
+    };
+    await cluster.create(DAEMON_SETS, {
+      metadata: { name: "nodeservice" },
+      spec: { selector: { matchLabels: template.metadata.labels }, template },
+    });
+  }
+
+  beforeEach(async () => {
+    cluster = await useCluster({ nodes: [{ name: "worker-1" }, { name: "worker-2" }] });
+    nodeservice = await nodeserviceOn(cluster);
+  });
+
+  it("refuses to replace HPE's nodeservice, and takes nothing off its nodes", async () => {
+    await nodeservice.up();
+    await cluster.delete(`${DAEMON_SETS}/nodeservice`);
+    await installHpes();
+    assert.match(await refusalOf(nodeservice.plan()), /not berth's .* Pools work with berth:nodeservice: false/);
+    assert.deepEqual(await cluster.writesDuring(() => nodeservice.remove("Nodes")), []);
+  });
+
+  it("refuses a second stack, naming the first", async () => {
+    await nodeservice.up();
+    const second = await nodeserviceOn(cluster, { owner: "berth/other" });
+    assert.match(await refusalOf(second.plan()), /Stack berth\/test already runs the nodeservice/);
+  });
+
+  it("names a pod that cannot start and why, and finishes once it can", async () => {
+    const release = cluster.holdPods((pod) => pod.spec.nodeName === "worker-2", "ImagePullBackOff", "no such image");
+    const message = /pod nodeservice-\w+ on worker-2 \(ImagePullBackOff: no such image\)/;
+    await until(
+      "up to name the pod",
+      () =>
+        nodeservice.up({ patienceMs: 200 }).then(
+          () => assert.fail("up went through"),
+          (error) => message.test(error.message),
+        ),
+      20,
+    );
+    release();
+    await nodeservice.up();
+  });
+
+  it("says why a pod was not even created", async () => {
+    const adjust = ({ kind, spec }) => kind === "DaemonSet" && (spec.template.spec.priorityClassName = "missing");
+    const message = /worker-1 \(.*no PriorityClass with name missing/;
+    await until(
+      "up to give the reason",
+      () => nodeservice.up({ patienceMs: 200, adjust }).catch((error) => message.test(error.message)),
+      20,
+    );
+  });
+
+  it("stops agents that a cut-off run left out of state, and keeps a namespace that others have come to use", async () => {
+    await nodeservice.up();
+    await cluster.create(`${NAMESPACE}/secrets`, { metadata: { name: "mirror" } });
+    await nodeservice.remove("Nodes");
+    assert.deepEqual(await cluster.list(AGENTS), []);
+    assert.equal((await cluster.node("worker-1")).metadata.annotations, undefined);
+
+    await nodeservice.remove("Namespace");
+    assert.deepEqual(nodeservice.warnings, [
+      "The namespace hpe-nodesvc stays, because it holds what is not berth's: Secret mirror.",
+    ]);
+    assert.equal((await cluster.get(NAMESPACE)).metadata.deletionTimestamp, undefined);
+  });
+
+  it("has an SCC on OpenShift only, which OpenShift's own schema accepts", async function () {
+    const kinds = async () =>
+      (await nodeservice.plan()).deployment.stages.flatMap(Object.values).map(({ kind }) => kind);
+    assert.ok(!(await kinds()).includes("SecurityContextConstraints"));
+
+    skipUnless(this, hasRealCrds, "the CRDs in ../shared/crds");
+    const crd = parse(readFileSync(join(import.meta.dirname, "../../../shared/crds/openshift-scc.crd.yaml"), "utf8"));
+    const definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    await cluster.create(definitions, crd);
+    await until("the SCC to be planned", async () => (await kinds()).includes("SecurityContextConstraints"));
+    await nodeservice.up();
+    const constraints = await cluster.get(
+      "/apis/security.openshift.io/v1/securitycontextconstraints/berth-nodeservice",
+    );
+    assert.deepEqual([constraints.allowPrivilegedContainer, constraints.allowHostPID], [true, false]);
+    assert.equal((await cluster.get(NAMESPACE)).metadata.annotations["openshift.io/node-selector"], "");
+  });
+});
+
+describe("the placement helpers, with the real scheduler", () => {
+  let cluster;
+  const room = { cpu: "2", memory: "8Gi", pods: "20" };
+  const node = (name, values, taints) => {
+    const labels = { compute: "true", dataplatform: "true", usenode: "true", exclusivecluster: "none", ...values };
+    const prefixed = Object.entries(labels).map(([key, value]) => [`hpe.com/${key}`, value]);
+    return { name, labels: Object.fromEntries(prefixed), taints, status: { capacity: room, allocatable: room } };
+  };
+
+  /** Each node has room for two. Gives where pods land, one after the other, until one finds no node. */
+  async function fillWith(placement) {
+    const landed = [];
+    for (;;) {
+      const containers = [{ name: "work", image: "work", resources: { requests: { cpu: "1" } } }];
+      const pods = "/api/v1/namespaces/default/pods";
+      await cluster.create(pods, { metadata: { name: `pod-${landed.length}` }, spec: { ...placement, containers } });
+      const { spec } = await until("the scheduler's verdict", async () => {
+        const pod = await cluster.get(`${pods}/pod-${landed.length}`);
+        return pod.status.conditions && pod;
+      });
+      if (!spec.nodeName) return landed;
+      landed.push(spec.nodeName);
+    }
+  }
+
+  beforeEach(async () => {
+    const nodes = [
+      node("for-compute", { dataplatform: "false" }),
+      node("for-storage", { compute: "false" }),
+      node("lake", { exclusivecluster: "lake" }, [{ key: "xyz", value: "true", effect: "NoSchedule" }]),
+      node("pond", { exclusivecluster: "pond" }),
+      node("ruled-out", { usenode: "false" }),
+      { name: "unlabelled" },
+    ];
+    cluster = await useCluster({ nodes });
+    await until("the default service account", () => cluster.get("/api/v1/namespaces/default/serviceaccounts/default"));
+  });
+
+  it("puts compute where it is wanted, then where it is not, and never on a reserved or ruled-out node", async () => {
+    const landed = await fillWith(computePlacement({ tolerate: "xyz=true:NoSchedule" }));
+    assert.deepEqual(landed, ["for-compute", "for-compute", "for-storage", "for-storage"]);
+  });
+
+  it("puts a storage cluster on its own and on open nodes, then on the others, and never on another cluster's", async () => {
+    const landed = await fillWith(storagePlacement("lake", { tolerate: "xyz=true:NoSchedule" }));
+    assert.deepEqual(landed.slice(0, 4).sort(), ["for-storage", "for-storage", "lake", "lake"]);
+    assert.deepEqual(landed.slice(4), ["for-compute", "for-compute"]);
+  });
+});
