@@ -2,7 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { UserError } from "../kube/errors.ts";
 import { printableLines } from "../kube/text.ts";
 import type { BerthSettings } from "./config.ts";
-import { type BerthOutputs, deploy } from "./deploy.ts";
+import type { BerthOutputs } from "./deploy.ts";
+import { requirePluginEntry } from "./plugin-entry.ts";
 
 export interface BerthOptions extends pulumi.ComponentResourceOptions {
   /** Keeps whatever comes from the settings encrypted in state. An inline kubeconfig always is. */
@@ -27,14 +28,23 @@ export abstract class BerthComponent extends pulumi.ComponentResource<BerthOutpu
   protected constructor(type: string, name: string, settings: BerthSettings, options: BerthOptions) {
     // Arguments given here would go to state as they are, kubeconfig and all.
     super(`berth:index:${type}`, name, {}, options);
-    this.#deployed = dependenciesOf(options)
-      .then((after) => deploy({ name, settings, isSecret: options.secret ?? false, parent: this, after }))
-      .catch(async (error: unknown) => {
-        // Until the program has been taken in, nothing listens to `outputs`, and Node would warn of that.
-        await new Promise((resolve) => this.urn.apply(resolve));
-        throw error instanceof UserError ? refusal(error) : error;
-      });
+    this.#deployed = this.#deploy(name, settings, options).catch((error: unknown) => {
+      throw error instanceof UserError ? refusal(error) : error;
+    });
     this.outputs = pulumi.output(this.getData());
+  }
+
+  async #deploy(name: string, settings: BerthSettings, options: BerthOptions): Promise<BerthOutputs> {
+    try {
+      requirePluginEntry(pulumi.getRootDirectory());
+      // The engine starts a provider when it first needs it. This way it does so while the rest loads and plans.
+      void pulumi.runtime.invoke("berth:index:start", { willApply: !pulumi.runtime.isDryRun() });
+    } finally {
+      // Loading would hold that call up. And until then nothing listens to `outputs`, so Node would warn of a failure.
+      await new Promise((resolve) => this.urn.apply(resolve));
+    }
+    const [after, { deploy }] = [await dependenciesOf(options), await import("./deploy.ts")];
+    return deploy({ name, settings, isSecret: options.secret ?? false, parent: this, after });
   }
 
   /** Whoever depends on the component waits for this, and so for the steps that are declared late. */

@@ -9,7 +9,6 @@ import { type BerthSettings, type Config, parseConfig } from "./config.ts";
 import type { AksSetting } from "./eviction/aks.ts";
 import { declareEviction } from "./eviction/declare.ts";
 import { type Plan, planBerth } from "./plan.ts";
-import { requirePluginEntry } from "./plugin-entry.ts";
 import { fileReport } from "./report-file.ts";
 import { findingText, groupText } from "./report-text.ts";
 import { isRefusal, type Report } from "./report.ts";
@@ -77,7 +76,6 @@ export async function deploy({
   settings: { cluster = stackCluster(), ...settings },
   ...options
 }: Deployment): Promise<BerthOutputs> {
-  requirePluginEntry(pulumi.getRootDirectory());
   const config = parseConfig(settings, cluster);
   const api = new KubeApi(cluster);
   const site: Site = {

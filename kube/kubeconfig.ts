@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
-import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { HttpMethod, RequestContext } from "@kubernetes/client-node/dist/gen/http/http.js";
 import { type Dispatcher, getGlobalDispatcher } from "undici";
 import { type ClusterAddress, isInline } from "./address.ts";
+import { loadKubeconfigLibrary } from "./client-node.ts";
 import { messageOf, UserError } from "./errors.ts";
 import { listNames } from "./text.ts";
 
@@ -13,8 +14,8 @@ export interface Credentials {
   dispatcher: Dispatcher;
 }
 
-function load({ kubeconfig }: ClusterAddress): KubeConfig {
-  const config = new KubeConfig();
+async function load({ kubeconfig }: ClusterAddress): Promise<KubeConfig> {
+  const config = new (await loadKubeconfigLibrary()).KubeConfig();
   try {
     if (kubeconfig === undefined) config.loadFromDefault();
     else if (isInline(kubeconfig)) config.loadFromString(kubeconfig);
@@ -27,13 +28,13 @@ function load({ kubeconfig }: ClusterAddress): KubeConfig {
 }
 
 /** With no kubeconfig at all, the client makes up a context for localhost:8080. That one does not count. */
-export function contextsOf(address: ClusterAddress): string[] {
-  return load(address).contexts.flatMap(({ name }) => (name === "loaded-context" ? [] : name));
+export async function contextsOf(address: ClusterAddress): Promise<string[]> {
+  return (await load(address)).contexts.flatMap(({ name }) => (name === "loaded-context" ? [] : name));
 }
 
 /** Reads the kubeconfig afresh and runs its credential plugin, if it has one. */
 export async function signIn(address: ClusterAddress): Promise<Credentials> {
-  const config = load(address);
+  const config = await load(address);
   const context = address.context ?? config.getCurrentContext();
   config.setCurrentContext(context);
   const server = config.getCurrentCluster()?.server;

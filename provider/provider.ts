@@ -7,7 +7,7 @@ import { assertSameCluster, type Site } from "../engine/site.ts";
 import { UserError } from "../kube/errors.ts";
 import { printableLines } from "../kube/text.ts";
 import { lifecycleOf, typeOf } from "./lifecycles.ts";
-import { connect, loggedAs, messagesFor, startRun } from "./run.ts";
+import { connect, loggedAs, messagesFor, preloadClient, startRun } from "./run.ts";
 import { reveal } from "./secrets.ts";
 
 /** A step's inputs. Its outputs are the same, plus `revision` once it has been applied in full. */
@@ -81,6 +81,12 @@ export function createProvider(): Provider {
 
   return {
     version: "",
+
+    // The only function is `start`. The program is still planning, so there is time to load what will be needed.
+    invoke(_token: string, { willApply }: Wire) {
+      void import("../overlay/lifecycle.ts").then(() => willApply && preloadClient());
+      return Promise.resolve({ outputs: {} });
+    },
 
     // `diff` sees more of the last run than `check` does, but is not called for a new resource.
     check: reporting(async (urn: string, olds: Wire, news: Wire) => {

@@ -3,6 +3,7 @@ import type { Resource } from "@pulumi/pulumi";
 import type { Run } from "../engine/lifecycle.ts";
 import { assertSameCluster, type Site } from "../engine/site.ts";
 import type { KubeApi } from "../kube/api.ts";
+import { loadKubeconfigLibrary } from "../kube/client-node.ts";
 import { printableLines } from "../kube/text.ts";
 
 const connections = new Map<string, Promise<KubeApi>>();
@@ -13,6 +14,11 @@ export function connect({ cluster }: Site): Promise<KubeApi> {
   const api = connections.get(key) ?? import("../kube/api.ts").then(({ KubeApi }) => new KubeApi(cluster));
   connections.set(key, api);
   return api;
+}
+
+export async function preloadClient(): Promise<void> {
+  await import("../kube/api.ts");
+  await loadKubeconfigLibrary();
 }
 
 /** The log reads nothing of a resource but its URN. */

@@ -24,9 +24,9 @@ export interface InitOptions extends ClusterAddress {
 }
 
 /** Never the one that happens to be current. */
-function chooseContext(address: ClusterAddress): string {
+async function chooseContext(address: ClusterAddress): Promise<string> {
   if (address.context !== undefined) return address.context;
-  const [only, ...others] = contextsOf(address);
+  const [only, ...others] = await contextsOf(address);
   if (only === undefined) throw new UserError("There is no kubeconfig with a context. Set KUBECONFIG, or add --kubeconfig.");
   if (others.length > 0) throw new UserError(`Name the cluster with --context: ${listNames([only, ...others])}.`);
   return only;
@@ -77,7 +77,7 @@ export async function init({ stack, workflows, context, kubeconfig }: InitOption
 
   const inFile = (key: string): string | undefined => (typeof config[key] === "string" ? config[key] : undefined);
   const source = { context: context ?? inFile("kubernetes:context"), kubeconfig: kubeconfig ?? inFile("kubernetes:kubeconfig") };
-  const address = { ...source, context: chooseContext(source) };
+  const address = { ...source, context: await chooseContext(source) };
   const { pools, findings } = await describeCluster(address);
 
   const schema = join(isNew || existsSync(INSTALLED) ? INSTALLED : relative(".", PACKAGE_ROOT), "stack.schema.json");

@@ -1,0 +1,24 @@
+// `npm run bench` runs every case, and `npm run bench -- preview floor` only those.
+import { cpus, totalmem } from "node:os";
+import { startFleet } from "./fleet.js";
+import { commands, guards, preview } from "./reads.js";
+import { floor, growth, nodePatch, tools } from "./up.js";
+
+const CASES = { growth, preview, commands, floor, tools, nodePatch, guards };
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
+const unknown = chosen.filter((name) => !Object.hasOwn(CASES, name));
+if (unknown.length > 0) {
+  console.error(`There is no case ${unknown.join(", ")}. Take from: ${Object.keys(CASES).join(", ")}.`);
+  process.exit(1);
+}
+
+console.log(
+  `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}\n`,
+);
+const fleet = await startFleet();
+try {
+  for (const name of chosen) await CASES[name](fleet);
+} finally {
+  await fleet.stop();
+}
