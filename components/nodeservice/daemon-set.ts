@@ -9,8 +9,8 @@ import type { NodeServiceConfig } from "./schema.ts";
 /** The share of the agents that a rollout replaces at a time. */
 export const ROLLOUT_PERCENT = 10;
 
-/** The agent is idle nearly always, so it does without the optimising compilers and a roomy heap. */
-export const NODE_FLAGS = ["--lite-mode", "--no-expose-wasm", "--max-semi-space-size=1", "--v8-pool-size=1"];
+/** The agent is idle nearly always, so it does without the compilers and a roomy heap. */
+export const NODE_FLAGS = ["--jitless", "--max-semi-space-size=1", "--v8-pool-size=1"];
 
 const NOT_VIRTUAL = [
   { key: "eks.amazonaws.com/compute-type", operator: "NotIn", values: ["fargate"] },

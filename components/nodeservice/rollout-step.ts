@@ -10,7 +10,7 @@ import { getsAgent, ROLLOUT_PERCENT } from "./daemon-set.ts";
 import { nodeFindings } from "./findings.ts";
 import { withDefaults } from "./footprint.ts";
 import { DAEMON_SET, NAMESPACE, POD_SELECTOR } from "./names.ts";
-import { deleteAgent, listAgents, nodeOf } from "./pods.ts";
+import { deleteAgent, lastWords, listAgents, nodeOf } from "./pods.ts";
 import type { PoolTable } from "./pool-table.ts";
 import { readPublished } from "./published.ts";
 
@@ -85,10 +85,14 @@ export const nodeServiceRollout: Lifecycle<RolloutSpec, object> = {
       }
 
       const noPod = seats.some(({ pod }) => !pod) ? await whyNoPod(api) : "";
+      const crashing = pods.find((pod) => whyNotReady(pod).startsWith("CrashLoopBackOff"));
+      const words = crashing && (await lastWords(api, crashing));
+      const whyNot = (pod: Pod): string =>
+        pod === crashing && words ? `CrashLoopBackOff: ${words}` : whyNotReady(pod);
       const [starting, queued] = [[] as string[], [] as string[]];
       for (const { node, pod, isCurrent } of seats) {
         const about = (why: string): string => `${pod ? `pod ${nameOf(pod)} on ` : ""}${nameOf(node)} (${why})`;
-        if (!pod || !isReady(pod)) starting.push(about(pod ? whyNotReady(pod) : noPod));
+        if (!pod || !isReady(pod)) starting.push(about(pod ? whyNot(pod) : noPod));
         else if (!isCurrent) queued.push(about("to be replaced"));
         else if (lacksReport(node, table)) starting.push(about("has not reported yet"));
       }

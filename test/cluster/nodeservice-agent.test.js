@@ -34,7 +34,8 @@ describe("the nodeservice's agent, on fixture disks and the real API server", ()
   before(async () => {
     disks = () => [hdd("sdb")];
     const runner = agentRunner({ disksOf: () => disks(), scanEveryMs: SCAN_MS });
-    cluster = await useCluster({ nodes: [{ name: "one" }, { name: "two" }], runners: [runner] });
+    const taints = [{ key: "theirs", effect: "NoExecute", timeAdded: "2027-01-01T00:00:00Z" }];
+    cluster = await useCluster({ nodes: [{ name: "one", taints }, { name: "two" }], runners: [runner] });
     nodeservice = await nodeserviceOn(cluster);
     await nodeservice.up(config);
   });
@@ -182,6 +183,7 @@ describe("the nodeservice's agent, on fixture disks and the real API server", ()
     const REFUSED = {
       "its own key on another node": ["two", ownKey, /only about the node that it runs on/],
       "a taint": ["one", { spec: { taints: [{ key: "x", effect: "NoExecute" }] } }, /spec/],
+      "the removal of a taint": ["one", { spec: { taints: null } }, /spec/],
       "a cordon": ["one", { spec: { unschedulable: true } }, /spec/],
       "an owner": ["one", { metadata: { ownerReferences: [owner] } }, /owners/],
       "a finalizer": ["one", { metadata: { finalizers: ["example.com/x"] } }, /finalizers/],

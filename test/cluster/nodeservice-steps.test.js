@@ -67,6 +67,22 @@ describe("the nodeservice's plan and steps", () => {
     await nodeservice.up();
   });
 
+  it("quotes the error of an agent that crashes", async () => {
+    cluster.holdPods(() => true, "CrashLoopBackOff", "back-off 10s");
+    await assert.rejects(nodeservice.up({ patienceMs: 0 }));
+    const pods = await until("crashing pods", async () => {
+      const found = await cluster.list(AGENTS);
+      return found.length === 2 && found.every(({ status }) => status.containerStatuses) && found;
+    });
+    const terminated = {
+      exitCode: 1,
+      message: "agent.cjs:1\nError: NODE_NAME is not set.\n    at main\nNode.js v24\n",
+    };
+    const containerStatuses = [{ ...pods[0].status.containerStatuses[0], lastState: { terminated } }];
+    await cluster.patch(`${AGENTS}/${pods[0].metadata.name}/status`, { status: { containerStatuses } });
+    await assert.rejects(nodeservice.up({ patienceMs: 0 }), /CrashLoopBackOff: Error: NODE_NAME is not set\./);
+  });
+
   it("says why a pod was not even created", async () => {
     const adjust = ({ kind, spec }) => kind === "DaemonSet" && (spec.template.spec.priorityClassName = "missing");
     const message = /worker-1 \(.*no PriorityClass with name missing/;

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { bundleAgent } from "../../../components/nodeservice/bundle.ts";
+import { NODE_FLAGS } from "../../../components/nodeservice/daemon-set.ts";
 import { computePlacement, storagePlacement } from "../../../components/nodeservice/placement.ts";
 import { planNodeService } from "../../../components/nodeservice/plan.ts";
 import { nodeserviceSchema } from "../../../components/nodeservice/schema.ts";
@@ -62,6 +64,11 @@ describe("berth:nodeservice", () => {
 });
 
 describe("the agent's bundle", () => {
+  it("loads under the flags that its pod gives Node", async () => {
+    const input = `var module = {};${(await bundleAgent()).code};console.log(typeof module.exports.main)`;
+    assert.equal(execFileSync(process.execPath, [...NODE_FLAGS, "-"], { input, encoding: "utf8" }), "function\n");
+  });
+
   it("is the same from another folder, and imports nothing but Node", async () => {
     const checkout = join(import.meta.dirname, "../../..");
     const copy = mkdtempSync(join(tmpdir(), "berth-copy-"));
