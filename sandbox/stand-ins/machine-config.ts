@@ -99,7 +99,7 @@ export class MachineConfigOperator {
       await this.#api.replace(path, { ...config, metadata });
     } else if (
       config.status?.observedGeneration !== generation ||
-      config.status?.conditions?.at(-1)?.type !== condition.type
+      config.status.conditions?.at(-1)?.type !== condition.type
     ) {
       const conditions = [...(config.status?.conditions ?? []), condition].slice(-3);
       await this.#api.patch(`${path}/status`, {
