@@ -58,7 +58,7 @@ export const flag = z.preprocess(
   z.boolean({ error: ({ input }) => `must be true or false, not ${describe(input)}` }),
 );
 
-export function nearest(word: string, known: readonly string[]): string {
+function nearest(word: string, known: readonly string[]): string {
   const lowerCase = known.map((candidate) => candidate.toLowerCase());
   return known[lowerCase.indexOf(closest(word.toLowerCase(), lowerCase))] ?? "";
 }
@@ -117,7 +117,7 @@ export function either<First extends z.ZodType, Second extends z.ZodType>(
   const schema = z.unknown().transform((value, context) => {
     const result = (isFirst(value) ? first : second).safeParse(value);
     for (const { message, path } of result.error?.issues ?? []) context.addIssue({ code: "custom", message, path });
-    return result.success ? result.data : z.NEVER;
+    return result.data as z.output<First> | z.output<Second>;
   });
   forms.add(schema, { forms: [first, second] });
   return schema;

@@ -30,7 +30,9 @@ export interface OverlayPlan<T> {
 }
 
 function withoutEmptyParts(chores: Chores): Chores {
-  return Object.fromEntries(Object.entries(chores).filter(([, part]) => Object.keys(part ?? {}).length > 0));
+  return Object.fromEntries(
+    Object.entries<object | undefined>({ ...chores }).filter(([, part]) => Object.keys(part ?? {}).length > 0),
+  );
 }
 
 function groupChores(objects: readonly PlannedObject<KubeObject>[]): Group<Chores>[] {
@@ -43,13 +45,13 @@ function groupChores(objects: readonly PlannedObject<KubeObject>[]): Group<Chore
 
 /** Works out what an overlay does to each object, with the same merge that the provider will use. */
 export function planOverlay<T extends KubeObject>(site: Site, request: OverlayRequest<T>): OverlayPlan<T> {
-  const { part, live, groups, choresFor = (_, stale): Chores => ({ release: stale }) } = request;
+  const { part, live, groups, choresFor } = request;
   const claimant = claimantOf(site, part);
 
   function planObject(kind: string, object: T, wants: Wants = {}): PlannedObject<T> {
     const wanted = new Set(wantedSlots(wants));
     const stale = claimedSlots(object, (other) => other === claimant).filter((slot) => !wanted.has(slot));
-    const chores = withoutEmptyParts(choresFor(object, stale, kind));
+    const chores = withoutEmptyParts(choresFor?.(object, stale, kind) ?? { release: stale });
     const intent = { ...wants, ...chores };
     const outcome = merge(object, claimant, intent);
 

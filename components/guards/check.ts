@@ -7,7 +7,7 @@ import type { NodeChange } from "./node-changes.ts";
 import { type Reader, readScene, type Scene } from "./scene.ts";
 import { findHomeless, findLostPlugins } from "./stranding.ts";
 
-export function assess(scene: Scene): Finding[] {
+function assess(scene: Scene): Finding[] {
   const homeless = findHomeless(scene);
   return [
     ...findLostPlugins(scene),

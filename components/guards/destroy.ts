@@ -3,13 +3,13 @@ import { consentOf } from "../../engine/site.ts";
 import { NODES } from "../../kube/collections.ts";
 import { UserError } from "../../kube/errors.ts";
 import type { Node } from "../../kube/objects.ts";
-import { ofComponent } from "../../overlay/claimant.ts";
-import { withoutClaims } from "../../overlay/views.ts";
 import { findRebootsOfDestroy } from "../eviction/openshift/destroy.ts";
+import { planPools } from "../node-pools/plan.ts";
 import { findingText } from "../report-text.ts";
 import { applyConsent, type Finding, ifPermitted, isRefusal } from "../report.ts";
 import { discoverOdf } from "../tolerations/discover.ts";
-import { forecastDestroy } from "../tolerations/plan.ts";
+import { planOdf } from "../tolerations/plan.ts";
+import { NONE_WANTED } from "../tolerations/wanted.ts";
 import { checkImpact } from "./check.ts";
 
 /** Destroy runs no program and previews nothing. So the provider checks it, from the ledgers, before its first write. */
@@ -20,9 +20,11 @@ export async function guardDestroy({ api, site, warn }: Run): Promise<void> {
     ifPermitted("the checks of ODF", discoverOdf(api), findings),
   ]);
 
-  const outlook = discovery && forecastDestroy(discovery, site);
-  const changes = nodes.map((before) => ({ before, after: withoutClaims(before, ofComponent(site)) }));
-  findings.push(...(await checkImpact(api, changes, outlook, (_, reading) => reading)));
+  // A destroy does to nodes and to ODF what an `up` with an empty config would. No state of ODF must keep it from that.
+  const pools = planPools([], nodes, site);
+  const odf = discovery && planOdf({ use: "off" }, NONE_WANTED, discovery, site);
+  findings.push(...pools.report.findings, ...(odf?.report.findings ?? []).filter(({ topic }) => topic !== "odf"));
+  findings.push(...(await checkImpact(api, pools.overlay.objects, odf?.forecast, (_, reading) => reading)));
   findings.push(...(await findRebootsOfDestroy(api, site, nodes)));
 
   const verdicts = applyConsent(findings, consentOf(site));

@@ -1,4 +1,4 @@
-import { nameOf, type Pod } from "../../kube/objects.ts";
+import { nameOf } from "../../kube/objects.ts";
 import { controllerKind, podName } from "../../kube/pods.ts";
 import { fits } from "../../kube/scheduling.ts";
 import { outlasts, taintText } from "../../kube/taints.ts";
@@ -12,7 +12,7 @@ export function findDisplaced({ pods, narrowed, odf }: Scene, homeless: Readonly
   const evicted = new Map<string, string[]>();
   const moving: string[] = [];
   // A static pod is the kubelet's own, and no taint touches it.
-  const scheduled = pods.filter((pod: Pod) => controllerKind(pod) !== "Node");
+  const scheduled = pods.filter((pod) => controllerKind(pod) !== "Node");
 
   for (const [name, onNode] of Map.groupBy(scheduled, ({ spec }) => spec.nodeName ?? "")) {
     const change = narrowed.get(name);

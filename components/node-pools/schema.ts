@@ -38,7 +38,7 @@ const selectorString = text.transform((written, context): Requirement[] => {
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     context.addIssue(error.message);
-    return z.NEVER;
+    return [];
   }
 });
 

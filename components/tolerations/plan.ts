@@ -2,7 +2,7 @@ import type { Site } from "../../engine/site.ts";
 import { type KubeObject, nameOf } from "../../kube/objects.ts";
 import { claimantOf, ofComponent } from "../../overlay/claimant.ts";
 import type { OverlayPlan } from "../../overlay/plan.ts";
-import { claimedSlots, withoutClaims } from "../../overlay/views.ts";
+import { claimedSlots } from "../../overlay/views.ts";
 import { reportOverlay } from "../overlay-report.ts";
 import { about, combine, type Finding, type Report } from "../report.ts";
 import { withCopiesAdopted } from "./copies.ts";
@@ -14,7 +14,7 @@ import { isKnown, NEWEST, releaseText } from "./releases.ts";
 import { objectKey, type Route } from "./route.ts";
 import { routesOf } from "./routes.ts";
 import type { OdfConfig } from "./schema.ts";
-import { NONE_WANTED, type Wanted } from "./wanted.ts";
+import type { Wanted } from "./wanted.ts";
 
 export interface OdfPlan {
   overlay: OverlayPlan<KubeObject>;
@@ -25,7 +25,7 @@ export interface OdfPlan {
 
 function installationFindings(
   { odf, namespace, obstacle, lacks, elsewhere }: Discovery,
-  { use }: OdfConfig,
+  { use }: Pick<OdfConfig, "use">,
   isInvolved: boolean,
 ): Finding[] {
   const topic = "odf";
@@ -67,16 +67,7 @@ function installationFindings(
   ];
 }
 
-/** What ODF's workloads will tolerate after a destroy. */
-export function forecastDestroy({ odf, namespace, workloads }: Discovery, site: Site): Forecast | undefined {
-  if (namespace === undefined) return undefined;
-  const routes = odf ? routesOf(withCopiesAdopted(odf, claimantOf(site, PART)), workloads).routes : [];
-  return forecast({ namespace, workloads }, routes, NONE_WANTED, ({ object }) =>
-    withoutClaims(object, ofComponent(site)),
-  );
-}
-
-export function planOdf(config: OdfConfig, wanted: Wanted, discovery: Discovery, site: Site): OdfPlan {
+export function planOdf(config: Pick<OdfConfig, "use">, wanted: Wanted, discovery: Discovery, site: Site): OdfPlan {
   const { odf, namespace, workloads } = discovery;
   const { routes, emptied } = odf
     ? routesOf(withCopiesAdopted(odf, claimantOf(site, PART)), workloads)

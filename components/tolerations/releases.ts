@@ -23,7 +23,7 @@ export function isKnown(release: Release): boolean {
 /** The first and the last release for which something holds. */
 export type Span = readonly [first: Release, last: Release];
 
-export const EVERY: Span = [OLDEST, Infinity];
+const EVERY: Span = [OLDEST, Infinity];
 const from = (first: Release): Span => [first, Infinity];
 const upTo = (last: Release): Span => [OLDEST, last];
 

@@ -91,7 +91,13 @@ describe("node pools, through the engine", () => {
       /label tier is left as it is, because another stack still wants it/,
     );
     assert.equal((await cluster.node("infra-1")).metadata.labels.tier, "infra");
-    await succeeds(second.destroy(NO_PREVIEW));
+
+    await cluster.kubectl("label", "node", "infra-2", "tier=by-hand", "--overwrite");
+    assert.match(
+      await succeeds(second.destroy(NO_PREVIEW)),
+      /left as it is, because somebody changed it .* on: infra-2/,
+    );
+    original["Node infra-2"].labels.tier = "by-hand";
     assert.deepEqual(await snapshot(cluster), original);
   });
 
