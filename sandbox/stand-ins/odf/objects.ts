@@ -112,7 +112,7 @@ export const isStandalone = ({ spec }: StorageCluster): boolean =>
   spec.multiCloudGateway?.reconcileStrategy === "standalone";
 export const failureDomainKey = ({ status }: StorageCluster): string => status?.failureDomainKey ?? HOSTNAME;
 
-export function sameToleration(a: V1Toleration, b: V1Toleration): boolean {
+function sameToleration(a: V1Toleration, b: V1Toleration): boolean {
   return (["key", "operator", "value", "effect", "tolerationSeconds"] as const).every(
     (f) => (a[f] ?? "") === (b[f] ?? ""),
   );
