@@ -62,7 +62,18 @@ function mebibytes(pid: number, field: string): string {
   return (Number(kibibytes) / 1024).toFixed(1);
 }
 
-async function measure(plane: ControlPlane, name: string, settings: object, restSeconds: number): Promise<void> {
+interface Scenario {
+  settings?: object;
+  restSeconds?: number;
+  /** A short pause packs hours of scans into the rest, to show whether memory grows. */
+  scanEveryMs?: number;
+}
+
+async function measure(
+  plane: ControlPlane,
+  name: string,
+  { settings = {}, restSeconds = 0, scanEveryMs }: Scenario,
+): Promise<void> {
   const { api } = plane;
   const config = nodeserviceSchema.parse(settings) as NodeServiceConfig;
   await addNodes(plane, [{ name, realistic: true }]);
@@ -71,7 +82,7 @@ async function measure(plane: ControlPlane, name: string, settings: object, rest
   writeFileSync(join(directory, "token"), await tokenOf(plane, pod));
 
   const diskNames = `/^(${devices.map((device) => basename(device)).join("|")})$/`;
-  const options = `{ root: "", account: ${JSON.stringify(directory)}, port: ${await freePort()}, diskNames: ${diskNames} }`;
+  const options = `{ root: "", account: ${JSON.stringify(directory)}, port: ${await freePort()}, diskNames: ${diskNames}, scanEveryMs: ${String(scanEveryMs)} }`;
   const { hostname, port } = new URL(plane.server);
   const address = { NODE_NAME: name, KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
   const started = performance.now();
@@ -91,7 +102,8 @@ async function measure(plane: ControlPlane, name: string, settings: object, rest
   try {
     await showsFree(devices.length);
     console.log(`\n${name}\n  from start to published lists: ${secondsSince(started)} s`);
-    if (restSeconds > 0) {
+    if (scanEveryMs !== undefined) await sleep(restSeconds * 1000);
+    else if (restSeconds > 0) {
       const before = cpuSeconds(pid);
       const requests = await auditedDuring(plane.auditLog, () => sleep(restSeconds * 1000));
       console.log(
@@ -145,10 +157,12 @@ try {
     `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model ?? ""}; bundle of ${bundle.code.length} bytes`,
   );
   addDisks(24);
-  await measure(plane, "24-disks", {}, REST_S);
-  await measure(plane, "24-disks-and-96-links", { disks: { class: { [`${links}/*`]: "ssd" } } }, REST_S);
+  await measure(plane, "24-disks", { restSeconds: REST_S });
+  const settings = { disks: { class: { [`${links}/*`]: "ssd" } } };
+  await measure(plane, "24-disks-and-96-links", { settings, restSeconds: REST_S });
+  await measure(plane, "the-same-scanned-without-pause", { settings, restSeconds: REST_S / 2, scanEveryMs: 1 });
   addDisks(100);
-  await measure(plane, "100-disks", {}, 0);
+  await measure(plane, "100-disks", {});
 } finally {
   await plane.stop();
 }

@@ -1,12 +1,11 @@
-import { FORMER_TOPOLOGY } from "../../components/nodeservice/keys.ts";
+import { withEmptyRecord } from "../../components/nodeservice/footprint.ts";
 import { subjectOf } from "../../components/overlay-report.ts";
 import { groupTitle } from "../../components/report-text.ts";
-import { withValueAt } from "../../kube/json.ts";
 import { type KubeObject, nameOf } from "../../kube/objects.ts";
 import { listNames, printable } from "../../kube/text.ts";
 import { valueText } from "../../overlay/access.ts";
 import { ofStack, ownerOf } from "../../overlay/claimant.ts";
-import { DEFAULTS_ANNOTATION, readDefaults } from "../../overlay/defaults.ts";
+import { readDefaults } from "../../overlay/defaults.ts";
 import { readLedger } from "../../overlay/ledger.ts";
 import { disowned } from "../../overlay/views.ts";
 import type { Holding } from "./claims.ts";
@@ -23,11 +22,8 @@ function hasFilledIn(object: KubeObject, { hasNodeservice }: Release): boolean {
 
 /** The very object if the owner has no claim on it. */
 export function released<T extends KubeObject>(object: T, release: Release): T {
-  const records = hasFilledIn(object, release) ? [DEFAULTS_ANNOTATION, FORMER_TOPOLOGY] : [];
-  return records.reduce(
-    (result, key) => withValueAt(result, ["metadata", "annotations", key], undefined),
-    disowned(object, ofStack(release.owner)),
-  );
+  const unclaimed = disowned(object, ofStack(release.owner));
+  return hasFilledIn(object, release) ? withEmptyRecord(unclaimed) : unclaimed;
 }
 
 function claimsOn(object: KubeObject, release: Release): string[] {
@@ -37,7 +33,8 @@ function claimsOn(object: KubeObject, release: Release): string[] {
     const value = wrote === undefined ? "absent" : valueText(slot, wrote) || '""';
     const original = before === undefined ? undefined : valueText(slot, before) || '""';
     const others = [...new Set(by.filter((claimant) => !isOwn(claimant)).map(ownerOf))];
-    const forgotten = original === undefined || original === value ? "" : ` (was ${original}, which will not come back)`;
+    const forgotten =
+      original === undefined || original === value ? "" : ` (was ${original}, which will not come back)`;
     const note = others.length > 0 ? ` (goes when ${listNames(others)} lets go of it too)` : forgotten;
     return `${subjectOf(slot).replace(/^taint .*/, wrote === undefined ? "$&" : "taint")}: ${value}${note}`;
   });
@@ -48,6 +45,8 @@ function claimsOn(object: KubeObject, release: Release): string[] {
 export function claimLines(holdings: readonly Holding[], release: Release): string[] {
   return holdings.flatMap(({ collection: { kind }, objects }) => {
     const alike = Map.groupBy(objects, (object) => claimsOn(object, release).map(printable).join("\n  "));
-    return [...alike].map(([claims, same]) => `${groupTitle({ kind, names: same.map(nameOf), changes: [] })}\n  ${claims}`);
+    return [...alike].map(
+      ([claims, same]) => `${groupTitle({ kind, names: same.map(nameOf), changes: [] })}\n  ${claims}`,
+    );
   });
 }

@@ -30,7 +30,11 @@ function flattened(value: unknown, path: string[] = []): Facts {
 }
 
 function liveFacts({ spec: { template } }: LiveDaemonSet): Facts {
-  const { containers: [container] = [], imagePullSecrets, volumes } = template.spec;
+  const {
+    containers: [container],
+    imagePullSecrets,
+    volumes,
+  } = template.spec;
   const variable = (wanted: string): string | undefined => container?.env?.find(({ name }) => name === wanted)?.value;
   return {
     image: container?.image,

@@ -10,7 +10,7 @@ import type { NodeServiceConfig } from "./schema.ts";
 export const ROLLOUT_PERCENT = 10;
 
 /** The agent is idle nearly always, so it does without the compilers and a roomy heap. */
-export const NODE_FLAGS = ["--jitless", "--max-semi-space-size=1", "--v8-pool-size=1"];
+export const NODE_FLAGS = ["--jitless", "--optimize-for-size", "--max-semi-space-size=1", "--v8-pool-size=1"];
 
 const NOT_VIRTUAL = [
   { key: "eks.amazonaws.com/compute-type", operator: "NotIn", values: ["fargate"] },

@@ -27,7 +27,7 @@ export const AGENT_KEYS: Record<Section, readonly string[]> = {
   annotations: [...FILLED.annotations, ...Object.values(RESULTS), DEFAULTS_ANNOTATION, FORMER_TOPOLOGY],
 };
 
-export function withValues(node: Node, section: Section, values: Record<string, string | undefined>): Node {
+export function withValues<T extends Node>(node: T, section: Section, values: Record<string, string | undefined>): T {
   return Object.entries(values).reduce((result, [key, value]) => {
     const path = ["metadata", section, key];
     return valueAt(result, path) === value ? result : withValueAt(result, path, value);
@@ -151,4 +151,13 @@ export function withoutFootprint(node: Node): Node {
   const hasReported = [RESULTS.scan, RESULTS.reasons, DEFAULTS_ANNOTATION].some((key) => key in annotations);
   const own = [CLAIMS, ...(hasReported ? [...Object.values(RESULTS), DEFAULTS_ANNOTATION] : [])];
   return withValues(hasReported ? withoutFilled(node) : node, "annotations", absent(own));
+}
+
+/** Makes the filled-in values the node's own. The record is emptied, because an agent brings back one that is gone. */
+export function withEmptyRecord<T extends Node>(node: T): T {
+  const empty: Defaults = { labels: {}, annotations: {} };
+  return withValues(node, "annotations", {
+    [DEFAULTS_ANNOTATION]: JSON.stringify(empty),
+    [FORMER_TOPOLOGY]: undefined,
+  });
 }

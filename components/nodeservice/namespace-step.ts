@@ -67,7 +67,8 @@ export const nodeServiceNamespace: Lifecycle<object, { isMissing: true }> = {
     if (things.length > 0) {
       const labels = Object.fromEntries(Object.keys(MANAGED_BY).map((key) => [key, null]));
       await api.patch(NAMESPACES, NAMESPACE, { metadata: { labels, annotations: { [OWNER_ANNOTATION]: null } } });
-      return warn(`The namespace ${NAMESPACE} stays, because it holds what is not berth's: ${listNames(things)}.`);
+      warn(`The namespace ${NAMESPACE} stays, because it holds what is not berth's: ${listNames(things)}.`);
+      return;
     }
     await unlessMissing(api.request({ method: "DELETE", path: pathOf(NAMESPACES, NAMESPACE) }));
     // One broken API service holds up every namespace. That is no reason to leave the nodes unrestored.

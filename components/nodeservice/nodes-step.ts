@@ -48,7 +48,8 @@ export const nodeServiceNodes: Lifecycle<object, { nodesToWrite: number }> = {
       const object = await api.get(collection, name);
       if (!object) continue;
       if (ownerOf(object) !== site.owner) {
-        return run.warn("Another nodeservice has taken this one's place, so the nodes keep their labels and lists.");
+        run.warn("Another nodeservice has taken this one's place, so the nodes keep their labels and lists.");
+        return;
       }
       await unlessMissing(api.request({ method: "DELETE", path: pathOf(collection, name) }));
     }

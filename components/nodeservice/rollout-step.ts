@@ -2,7 +2,7 @@ import pMap from "p-map";
 import type { Lifecycle } from "../../engine/lifecycle.ts";
 import { waitFor } from "../../engine/wait.ts";
 import type { KubeApi } from "../../kube/api.ts";
-import { type Collection, DAEMON_SETS, NODES, within } from "../../kube/collections.ts";
+import { DAEMON_SETS, NODES, within } from "../../kube/collections.ts";
 import { isReady, type KubeObject, nameOf, type Node, type Pod } from "../../kube/objects.ts";
 import { whyNotReady } from "../../kube/pods.ts";
 import { findingText } from "../report-text.ts";
@@ -21,8 +21,8 @@ export interface RolloutSpec {
   patienceMs: number;
 }
 
-const REVISIONS: Collection = within(NAMESPACE, { apiVersion: "apps/v1", kind: "ControllerRevision" });
-const EVENTS: Collection = within(NAMESPACE, { apiVersion: "v1", kind: "Event" });
+const REVISIONS = within(NAMESPACE, { apiVersion: "apps/v1", kind: "ControllerRevision" });
+const EVENTS = within(NAMESPACE, { apiVersion: "v1", kind: "Event" });
 const REVISION_LABEL = "controller-revision-hash";
 
 /** The label that up-to-date pods have. Undefined until the controller has seen the DaemonSet as it now is. */

@@ -49,12 +49,11 @@ const GI = 1024 ** 3;
 
 function amount(expected: string, isSensible: (value: number) => boolean): z.ZodType<number> {
   const error = ({ input }: { input?: unknown }): string => `must be ${expected}, not ${describe(input)}`;
-  return z.union([z.string(), z.number()], { error }).transform((input, context) => {
-    const value = parseQuantity(String(input).trim());
-    if (value !== undefined && (value === 0 || isSensible(value))) return value;
-    context.addIssue({ code: "custom", message: error({ input }) });
-    return z.NEVER;
-  });
+  const valueOf = (input: string | number): number => parseQuantity(String(input).trim()) ?? NaN;
+  return z
+    .union([z.string(), z.number()], { error })
+    .refine((input) => valueOf(input) === 0 || isSensible(valueOf(input)), { error })
+    .transform(valueOf);
 }
 
 // Less than a megabyte is a size whose unit was forgotten, or `m` for `M`.

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
-import { Api } from "../../sandbox/cluster/api.ts";
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { withEmptyRecord, withoutFootprint } from "../../components/nodeservice/footprint.ts";
+import { Api } from "../../sandbox/cluster/api.ts";
 import { agentRunner, tokenOf } from "../../sandbox/stand-ins/agent-runner.ts";
 import { until, useCluster } from "../support/cluster.js";
 import { AGENTS, nodeserviceOn } from "../support/nodeservice.js";
@@ -157,6 +158,22 @@ describe("the nodeservice's agent, on fixture disks and the real API server", ()
 
     await cluster.kubectl("delete", "pv", "raw");
     await nodeservice.up(config);
+  });
+
+  it("does not take back the values that berth release has let go of", async () => {
+    await cluster.replace("/api/v1/nodes/two", withEmptyRecord(await cluster.node("two")));
+    await cluster.patch("/api/v1/nodes/two", { metadata: { annotations: { "hpe.com/hddlist": null } } });
+    await shows("hddlist", "/dev/sdb", "two");
+    assert.equal(withoutFootprint(await cluster.node("two")).metadata.labels["hpe.com/compute"], "true");
+  });
+
+  it("corrects the lists after an outage of the API server, and watches again", async () => {
+    await cluster.stopApiServer();
+    disks = () => [hdd("sdc")];
+    await cluster.startApiServer();
+    await shows("hddlist", "/dev/sdc");
+    await edit({ annotations: { "hpe.com/rack": "r8" } });
+    await shows("nodetopology", "/r8/one");
   });
 
   describe("with its real token", () => {

@@ -6,8 +6,8 @@ import { until } from "../support/cluster.js";
 import { AGENTS, nodeserviceOn } from "../support/nodeservice.js";
 import { newStack } from "../support/stack.js";
 import { NODE_IMAGE, startTunnelledCluster, whyNoRealNodes } from "../support/tunnelled-cluster.js";
-import { skipUnless } from "../unit/nodeservice/support/fake-node.js";
-import { canMakeLoops, Loops } from "../unit/nodeservice/support/loops.js";
+import { skipUnless } from "../support/fake-node.js";
+import { canMakeLoops, Loops } from "../support/loop-devices.js";
 
 // The node's /dev has only the test's own loop devices, so the agent can open no disk of this machine.
 describe("the nodeservice under a real kubelet and containerd", () => {

@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { computePlacement, storagePlacement } from "../../components/nodeservice/placement.ts";
 import { hasRealCrds, until, useCluster } from "../support/cluster.js";
 import { AGENTS, nodeserviceOn } from "../support/nodeservice.js";
-import { skipUnless } from "../unit/nodeservice/support/fake-node.js";
+import { skipUnless } from "../support/fake-node.js";
 
 const NAMESPACE = "/api/v1/namespaces/hpe-nodesvc";
 const DAEMON_SETS = "/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets";

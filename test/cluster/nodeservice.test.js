@@ -117,14 +117,16 @@ describe("the nodeservice, through Pulumi", () => {
     });
   });
 
-  it("follows a changed pool, and on nodeservice: false leaves the pools and a namespace that was there", async () => {
+  it("follows a changed pool, mends its DaemonSet, and on nodeservice: false leaves the pools and a namespace that was there", async () => {
     const cluster = await useCluster({ nodes: NODES.slice(0, 1) });
     const labels = { "pod-security.kubernetes.io/enforce": "baseline" };
     const namespace = await cluster.create("/api/v1/namespaces", { metadata: { name: "hpe-nodesvc", labels } });
+    const edit = { spec: { updateStrategy: { rollingUpdate: { maxUnavailable: 1 } } } };
     const pool = { selector: "role=storage", compute: false, dataplatform: false };
     const stack = await newStack(cluster, { nodeservice: true, pools: { storage: pool } });
     await succeeds(stack.up({ args: ["--skip-preview"] }));
 
+    await cluster.kubectl("--namespace=hpe-nodesvc", "patch", "daemonset/nodeservice", "--patch", JSON.stringify(edit));
     await cluster.addNode({ name: "storage-2", labels: { role: "storage" } });
     await until(
       "the new node's labels",
@@ -140,6 +142,8 @@ describe("the nodeservice, through Pulumi", () => {
       (await cluster.list(`${NAMESPACE}/pods`)).map(({ metadata }) => metadata.uid),
       pods,
     );
+
+    assert.equal((await cluster.get(DAEMON_SET)).spec.updateStrategy.rollingUpdate.maxUnavailable, "10%");
 
     await stack.configure({ nodeservice: false, pools: { storage } });
     await succeeds(stack.up({ args: ["--skip-preview"] }));

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import { type Collection, CONFIG_MAPS, NODES, within } from "../../../kube/collections.ts";
 import { messageOf } from "../../../kube/errors.ts";
-import type { ConfigMap, Node } from "../../../kube/objects.ts";
+import type { ConfigMap, KubeObject, Node } from "../../../kube/objects.ts";
 import { CLAIMS } from "../keys.ts";
 import { NAMESPACE, POOL_TABLE } from "../names.ts";
 import type { PoolTable } from "../pool-table.ts";
@@ -66,10 +66,10 @@ export async function runAgent(agent: Agent): Promise<void> {
     return pRetry(() => attempt().catch(failed), { ...BACKOFF, signal, onFailedAttempt });
   }
 
-  async function follow<T>(collection: Collection, name: string, take: (object?: T) => void): Promise<never> {
+  async function follow(collection: Collection, name: string, take: (object?: KubeObject) => void): Promise<never> {
     for (;;) {
       await persistently(`watch ${collection.kind} ${name}`, async () => {
-        for await (const object of api.watch<T>(collection, name)) {
+        for await (const object of api.watch(collection, name)) {
           take(object);
           changed();
         }

@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { request } from "node:https";
 import { type Collection, pathOf } from "../../../kube/collections.ts";
 import { ApiError } from "../../../kube/errors.ts";
+import type { KubeObject } from "../../../kube/objects.ts";
 
 // The agent has 64 MiB. The client that the rest of berth uses takes more than that to load.
 
@@ -33,7 +34,7 @@ export class AgentApi {
   }
 
   /** One object as it is, then each change, until the server ends the watch. Undefined once it is deleted. */
-  async *watch<T>(collection: Collection, name: string): AsyncGenerator<T | undefined> {
+  async *watch(collection: Collection, name: string): AsyncGenerator<KubeObject | undefined> {
     const seconds = Math.round(SHORTEST_WATCH_S * (1 + Math.random()));
     const query = new URLSearchParams({
       watch: "true",
@@ -47,9 +48,9 @@ export class AgentApi {
       const lines = (rest + chunk).split("\n");
       rest = lines.pop() ?? "";
       for (const line of lines) {
-        const { type, object } = JSON.parse(line) as { type: string; object: T & { message?: string } };
+        const { type, object } = JSON.parse(line) as { type: string; object: KubeObject & { message?: string } };
         if (type === "ERROR") throw new Error(object.message);
-        yield type === "DELETED" ? undefined : (object as T);
+        yield type === "DELETED" ? undefined : object;
       }
     }
   }

@@ -32,8 +32,11 @@ export function start({ env, credentials, ...surroundings }: Surroundings): Prom
   });
 }
 
-export function main(options: Partial<LinuxOptions & { account: string; port: number }> = {}): Promise<void> {
-  const { account = ACCOUNT, port = HEALTH_PORT, root = HOST_ROOT, diskNames } = options;
+/** The options are for running it outside a pod. */
+export function main(
+  options: Partial<LinuxOptions & { account: string; port: number; scanEveryMs: number }> = {},
+): Promise<void> {
+  const { account = ACCOUNT, port = HEALTH_PORT, root = HOST_ROOT, diskNames, scanEveryMs } = options;
   const { env } = process;
   let isReady = false;
   createServer(({ url }, response) => response.writeHead(url === "/ready" && !isReady ? 503 : 200).end()).listen(port);
@@ -49,6 +52,7 @@ export function main(options: Partial<LinuxOptions & { account: string; port: nu
       token: () => readFileSync(`${account}/token`, "utf8").trim(),
     },
     machine: linuxMachine({ root, diskNames }),
+    scanEveryMs,
     signal: new AbortController().signal,
     log: (line) => console.log(line),
     onReady: (value) => (isReady = value),

@@ -1,4 +1,4 @@
-import { type Collection, NODES, pathOf, within } from "../../../kube/collections.ts";
+import { NODES, pathOf, within } from "../../../kube/collections.ts";
 import { hasStatus, messageOf } from "../../../kube/errors.ts";
 import { mergePatch, withValueAt } from "../../../kube/json.ts";
 import type { Node } from "../../../kube/objects.ts";
@@ -15,7 +15,7 @@ import { awaitingScan, withResults } from "./results.ts";
 import type { Scan } from "./scanner.ts";
 import { validate } from "./validation.ts";
 
-const EVENTS: Collection = within(EVENT_NAMESPACE, { apiVersion: "v1", kind: "Event" });
+const EVENTS = within(EVENT_NAMESPACE, { apiVersion: "v1", kind: "Event" });
 const CONFLICTS_BEFORE_A_PAUSE = 3;
 
 interface Setting {

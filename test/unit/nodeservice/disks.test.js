@@ -6,7 +6,7 @@ import { syncBuiltinESMExports } from "node:module";
 import { mock } from "node:test";
 import { parseLsblk } from "../../../components/nodeservice/agent/linux/lsblk.ts";
 import { WHY } from "../../../components/nodeservice/agent/machine.ts";
-import { FakeNode, GI, has, MI, skipUnless, verdicts, writeAt } from "./support/fake-node.js";
+import { FakeNode, GI, has, MI, skipUnless, verdicts, writeAt } from "../../support/fake-node.js";
 
 const NONE = { claims: [], attached: [] };
 

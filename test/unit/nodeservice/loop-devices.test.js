@@ -8,8 +8,8 @@ import { crc32 } from "node:zlib";
 import { linuxMachine } from "../../../components/nodeservice/agent/linux/machine.ts";
 import { WHY } from "../../../components/nodeservice/agent/machine.ts";
 import { Scanner } from "../../../components/nodeservice/agent/scanner.ts";
-import { diskSettings, GI, has, MI, skipUnless, verdicts, writeAt } from "./support/fake-node.js";
-import { canMakeLoops, Loops } from "./support/loops.js";
+import { diskSettings, GI, has, MI, skipUnless, verdicts, writeAt } from "../../support/fake-node.js";
+import { canMakeLoops, Loops } from "../../support/loop-devices.js";
 
 const NONE = { claims: [], attached: [] };
 const run = (program, args, input) => execFileSync(program, args, { input, stdio: ["pipe", "ignore", "pipe"] });

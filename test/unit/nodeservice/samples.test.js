@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseLsblk } from "../../../components/nodeservice/agent/linux/lsblk.ts";
 import { WHY } from "../../../components/nodeservice/agent/machine.ts";
-import { FakeNode, has, skipUnless, verdicts } from "./support/fake-node.js";
+import { FakeNode, has, skipUnless, verdicts } from "../../support/fake-node.js";
 
 const SAMPLES = join(import.meta.dirname, "../../../../shared/samples/disks");
 
