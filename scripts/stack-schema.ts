@@ -63,6 +63,7 @@ function taintSpellings(fields: Schema): Schema[] {
   const effect = inAnyCase(EFFECTS);
   return [
     ...spellings(fields),
+    SECRET,
     { type: "string", pattern: effect.pattern?.replace("^", "^[^=:]+(=[^=:]*)?:") },
     { type: "object", minProperties: 1, maxProperties: 1, additionalProperties: effect },
   ];

@@ -23,11 +23,25 @@ export interface InitOptions extends ClusterAddress {
   workflows?: boolean;
 }
 
+/** What the file names already must be the cluster that is described. */
+function addressFrom(config: Record<string, unknown>, flags: ClusterAddress, file: string): ClusterAddress {
+  function choose(key: keyof ClusterAddress): string | undefined {
+    const [written, flag] = [config[`kubernetes:${key}`], flags[key]];
+    if (written === undefined || (typeof written !== "string" && flag !== undefined)) return flag;
+    if (typeof written !== "string") throw new UserError(`kubernetes:${key} is a secret in ${file}. Add --${key}.`);
+    if ((flag ?? written) !== written)
+      throw new UserError(`${file} has another kubernetes:${key}. Leave --${key} out.`);
+    return written;
+  }
+  return { context: choose("context"), kubeconfig: choose("kubeconfig") };
+}
+
 /** Never the one that happens to be current. */
 async function chooseContext(address: ClusterAddress): Promise<string> {
   if (address.context !== undefined) return address.context;
   const [only, ...others] = await contextsOf(address);
-  if (only === undefined) throw new UserError("There is no kubeconfig with a context. Set KUBECONFIG, or add --kubeconfig.");
+  if (only === undefined)
+    throw new UserError("There is no kubeconfig with a context. Set KUBECONFIG, or add --kubeconfig.");
   if (others.length > 0) throw new UserError(`Name the cluster with --context: ${listNames([only, ...others])}.`);
   return only;
 }
@@ -41,14 +55,12 @@ async function describeCluster(address: ClusterAddress): Promise<Pick<Descriptio
   ]);
   const { pools, findings } = describePools({ ...snapshot, keeperOf: keepersAmong(machines) });
   const objects = [...snapshot.nodes, ...(snapshot.discovery.odf?.live ?? []).flatMap((live) => live.objects)];
-  const others = [...new Set(objects.flatMap(ownersOf))].map(
-    (owner): Finding => ({
-      level: "warning",
-      topic: "claims",
-      message: `Stack ${owner} has claims on this cluster, and this file leaves them out.`,
-      cure: "If that is this very stack, get its old file back instead: an up with this one would undo them.",
-    }),
-  );
+  const others = [...new Set(objects.flatMap(ownersOf))].map((owner): Finding => ({
+    level: "warning",
+    topic: "claims",
+    message: `Stack ${owner} has claims on this cluster, and this file leaves them out.`,
+    cure: "If that is this very stack, get its old file back instead: an up with this one would undo them.",
+  }));
   return { pools, findings: [...others, ...status.findings, ...findings] };
 }
 
@@ -75,8 +87,7 @@ export async function init({ stack, workflows, context, kubeconfig }: InitOption
   const isNew = !PROJECT_FILES.some((name) => existsSync(name));
   if (isNew) requireRoomForProject();
 
-  const inFile = (key: string): string | undefined => (typeof config[key] === "string" ? config[key] : undefined);
-  const source = { context: context ?? inFile("kubernetes:context"), kubeconfig: kubeconfig ?? inFile("kubernetes:kubeconfig") };
+  const source = addressFrom(config, { context, kubeconfig }, file);
   const address = { ...source, context: await chooseContext(source) };
   const { pools, findings } = await describeCluster(address);
 

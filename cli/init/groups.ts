@@ -22,7 +22,9 @@ const CONTROL_PLANE_TAINT = /^spec\.taints\(node-role\.kubernetes\.io\/(master|c
 
 /** `machines` is missing where they cannot be read. Whatever a Machine may own then counts as its. */
 export function keepersAmong(machines: readonly KubeObject[] = []): KeeperOf {
-  const byName = new Map(machines.map((machine) => [`${machine.metadata.namespace ?? ""}/${machine.metadata.name}`, machine]));
+  const byName = new Map(
+    machines.map((machine) => [`${machine.metadata.namespace ?? ""}/${machine.metadata.name}`, machine]),
+  );
   return (node, slot) => {
     const { labels = {}, annotations = {} } = node.metadata;
     const [claimant] = readLedger(node).entries[slot]?.by ?? [];

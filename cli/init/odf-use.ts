@@ -22,7 +22,11 @@ function whatItTakes(use: Use, taints: readonly string[], discovery: Discovery):
 }
 
 /** The most that ODF does on such nodes already, so that stating it changes nothing, and what more would take. */
-export function odfUseOf(taints: readonly string[], hostsOdf: boolean, discovery: Discovery): { use: Use; notes: string[] } {
+export function odfUseOf(
+  taints: readonly string[],
+  hostsOdf: boolean,
+  discovery: Discovery,
+): { use: Use; notes: string[] } {
   const notes: string[] = [];
   for (const use of hostsOdf ? (["host", "mount"] as const) : (["mount"] as const)) {
     const obstacle = whatItTakes(use, taints, discovery);

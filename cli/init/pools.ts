@@ -29,7 +29,7 @@ function describePool(group: Group, name: string, { nodes, discovery, keeperOf }
   const selector = selectorFor(group.nodes, nodes);
   const selected = matching(selector, nodes);
   // Pools may overlap. So only one with taints has to have exactly its own nodes.
-  const isByName = 
+  const isByName =
     matching(selector, group.nodes).length < group.nodes.length ||
     (selected.length > group.nodes.length && group.taints.length > 0);
   const members = isByName ? group.nodes : selected;
@@ -38,7 +38,8 @@ function describePool(group: Group, name: string, { nodes, discovery, keeperOf }
   const own = group.taints.filter(({ keeper }) => !keeper).map(({ taint }) => taintText(taint));
   const foreign = group.taints.filter(({ keeper }) => keeper).map(({ taint }) => taintText(taint));
   const keepers = [...new Set(group.taints.flatMap(({ keeper }) => keeper ?? []))];
-  const hostsOdf = discovery.namespace !== undefined && members.every(({ metadata }) => STORAGE_LABEL in (metadata.labels ?? {}));
+  const hostsOdf =
+    discovery.namespace !== undefined && members.every(({ metadata }) => STORAGE_LABEL in (metadata.labels ?? {}));
   const odf = odfUseOf([...own, ...foreign], hostsOdf, discovery);
   const scales = !isByName && (group.agentPool !== undefined || keepers.includes("the MachineSet"));
 

@@ -47,7 +47,9 @@ export function writeProject(): string[] {
   const manifest = readManifest();
   const isListed = PACKAGE.name in { ...manifest.dependencies, ...manifest.devDependencies };
   // By path, never by name: the name on a registry is not this package.
-  const dependencies = isListed ? manifest.dependencies : { ...manifest.dependencies, [PACKAGE.name]: `file:${PACKAGE_ROOT}` };
+  const dependencies = isListed
+    ? manifest.dependencies
+    : { ...manifest.dependencies, [PACKAGE.name]: `file:${PACKAGE_ROOT}` };
   const updated = { private: true, ...manifest, type: "module", dependencies };
   writeFileSync("package.json", `${JSON.stringify(updated, undefined, 2)}\n`);
   return [

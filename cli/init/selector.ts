@@ -54,7 +54,8 @@ export function selectorFor(members: readonly Node[], all: readonly Node[]): str
   // A later term may have made an earlier one needless. The first stays, unless it is only the role that most nodes have.
   const needed = terms.reduce((kept, term, index) => {
     const others = kept.filter((other) => other !== term);
-    const mayGo = others.length > 0 && (index > 0 || (term.endsWith("/worker") && others.some((other) => !other.startsWith("!"))));
+    const mayGo =
+      others.length > 0 && (index > 0 || (term.endsWith("/worker") && others.some((other) => !other.startsWith("!"))));
     return mayGo && matching(others, all).length === left.length ? others : kept;
   }, terms);
   return needed.length > 0 ? needed : [ANY_NODE];

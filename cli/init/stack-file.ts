@@ -59,7 +59,8 @@ export function stackFileText(document: Document, { address, schema, pools, find
   if (!isMap(document.get("config"))) document.set("config", document.createNode({}));
   const config = document.get("config") as YAMLMap;
   config.flow = false;
-  for (const [key, value] of Object.entries(address)) if (value) config.set(`kubernetes:${key}`, value);
+  for (const [key, value] of Object.entries(address))
+    if (value && !config.has(`kubernetes:${key}`)) config.set(`kubernetes:${key}`, value);
 
   const found = findings.flatMap((finding) => findingText(finding).split("\n"));
   const preamble = [
@@ -69,6 +70,9 @@ export function stackFileText(document: Document, { address, schema, pools, find
     "",
     "The nodes as they are. A first up changes no label, taint or ODF object: it only records its claims.",
   ];
-  config.set(Object.assign(new Scalar("berth:pools"), { commentBefore: comment(preamble) }), poolsNode(document, pools));
+  config.set(
+    Object.assign(new Scalar("berth:pools"), { commentBefore: comment(preamble) }),
+    poolsNode(document, pools),
+  );
   return `# yaml-language-server: $schema=${schema}\n${document.toString({ lineWidth: 0, flowCollectionPadding: false })}`;
 }

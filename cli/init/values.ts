@@ -24,7 +24,9 @@ function isByHand(nodes: readonly Node[], path: string[], keeperOf: KeeperOf): b
 function rackOf(nodes: readonly Node[], keeperOf: KeeperOf): Pick<PoolSettings, "rack" | "rackFromLabel"> {
   const racks = nodes.map(({ metadata }) => metadata.annotations?.[RACK]);
   if (racks.includes(undefined) || !isByHand(nodes, ["metadata", "annotations", RACK], keeperOf)) return {};
-  const rackFromLabel = RACK_LABELS.find((key) => nodes.every(({ metadata }, index) => metadata.labels?.[key] === racks[index]));
+  const rackFromLabel = RACK_LABELS.find((key) =>
+    nodes.every(({ metadata }, index) => metadata.labels?.[key] === racks[index]),
+  );
   if (rackFromLabel) return { rackFromLabel };
   const [rack, ...others] = new Set(racks);
   return others.length === 0 && plainName.safeParse(rack).data === rack ? { rack } : {};

@@ -20,8 +20,9 @@ function ownOwner({ stack }: Target): string | undefined {
   return stack?.sites[0]?.owner ?? (typeof configured === "string" ? configured.trim() : stack?.defaultOwner);
 }
 
-function whatFollows({ hasNodeservice }: Release, isOwn: boolean): string[] {
-  if (!isOwn) return hasNodeservice ? [`Its nodeservice still runs in ${NAMESPACE}. docs/recover.md says how to remove it.`] : [];
+function whatFollows({ owner, hasNodeservice }: Release, isOwn: boolean): string[] {
+  const takeOver = `Its nodeservice still runs. A stack with berth:owner: ${owner} can take it over, and destroy it.`;
+  if (!isOwn) return hasNodeservice ? [takeOver] : [];
   const removes = hasNodeservice ? "removes only the nodeservice and its disk lists" : "changes nothing in the cluster";
   return [`pulumi destroy now ${removes}. pulumi up would claim the entries again, with today's values as originals.`];
 }
@@ -40,7 +41,10 @@ async function releaseOn(target: Target, { owner: asked, yes }: ReleaseOptions):
 
   const release = { owner, hasNodeservice: nodeservice !== undefined && ownerOf(nodeservice) === owner };
   const held = holdings
-    .map(({ collection, objects }) => ({ collection, objects: objects.filter((each) => released(each, release) !== each) }))
+    .map(({ collection, objects }) => ({
+      collection,
+      objects: objects.filter((each) => released(each, release) !== each),
+    }))
     .filter(({ objects }) => objects.length > 0);
   const show = (lines: string[]): void => print(paint((stack ? stack.hide(lines) : lines).join("\n")));
   if (held.length === 0) {
@@ -50,12 +54,16 @@ async function releaseOn(target: Target, { owner: asked, yes }: ReleaseOptions):
 
   const objects = count(held.flatMap((holding) => holding.objects).length, "object");
   show([`${owner} has claims on ${objects} in the cluster of context ${context}:`, ...claimLines(held, release)]);
-  await requireRights(api, held.map(({ collection }) => ({ verb: "patch", collection })));
+  await requireRights(
+    api,
+    held.map(({ collection }) => ({ verb: "patch", collection })),
+  );
   if (!yes && !(await confirm("Drop these claims? The entries stay, and berth can no longer undo them.")))
     throw new UserError("Nothing was released. Answer yes, or add --yes.");
 
   const run = { api, signal: new AbortController().signal, progress };
-  for (const { collection, objects: some } of held) await rewriteAll(run, collection, some, (each) => released(each, release));
+  for (const { collection, objects: some } of held)
+    await rewriteAll(run, collection, some, (each) => released(each, release));
   show([`Released ${objects}.`]);
   for (const line of whatFollows(release, owner === ownOwner(target))) tell(line);
   return 0;

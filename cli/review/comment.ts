@@ -66,7 +66,12 @@ function findingsOf({ findings }: StackReview, detail: Detail): string {
   const warnings = atLevel("warning").filter(({ consent }) => !consent);
   return [
     ...refusals.flatMap((alike) => findingList(alike, "⛔ **Refused:**", detail.refusals, detail)),
-    ...findingList(allowed.map((each) => ({ ...each, cure: undefined })), "⚠️ **Allowed:**", Math.max(detail.findings, 3), detail),
+    ...findingList(
+      allowed.map((each) => ({ ...each, cure: undefined })),
+      "⚠️ **Allowed:**",
+      Math.max(detail.findings, 3),
+      detail,
+    ),
     ...findingList(warnings, "🟡 **Warning:**", detail.findings, detail),
     ...findingList(atLevel("note"), "**Note:**", detail.findings, detail),
   ].join("\n");

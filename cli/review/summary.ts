@@ -17,7 +17,9 @@ const WORDS: Record<Verdict, { mark: string; short: string; headline: string }> 
 };
 
 function objectsIn({ groups }: Changes, isCounted: (kind: string, name: string) => boolean): number {
-  const names = groups.flatMap(({ kind, names }) => names.filter((name) => isCounted(kind, name)).map((name) => `${kind} ${name}`));
+  const names = groups.flatMap(({ kind, names }) =>
+    names.filter((name) => isCounted(kind, name)).map((name) => `${kind} ${name}`),
+  );
   return new Set(names).size;
 }
 
@@ -29,7 +31,10 @@ type Figure = [heading: string, amountIn: (review: StackReview) => number];
 
 const FIGURES: Figure[] = [
   ["Nodes changed", ({ changes }) => objectsIn(changes, (kind) => kind === "Node")],
-  ["ODF objects", ({ changes }) => objectsIn(changes, (kind, name) => ODF_KINDS.includes(kind) || name === ROOK_CONFIG)],
+  [
+    "ODF objects",
+    ({ changes }) => objectsIn(changes, (kind, name) => ODF_KINDS.includes(kind) || name === ROOK_CONFIG),
+  ],
   ["ODF restarts", ({ findings }) => namedBy(findings, "restarts")],
   ["Pods evicted", ({ findings }) => namedBy(findings, "evictions")],
   ["Nodes rebooted", ({ findings }) => namedBy(findings, "reboots")],

@@ -17,7 +17,12 @@ export async function onEachStack<Result>(asked: string[] | undefined, errand: E
   async function visit(name: string): Promise<Result> {
     const stack = await openStack(await opening, name);
     const checking = Promise.all(stack.sites.map((site) => connect(stack, [site])));
-    return stack.hide(await hidingErrors(stack, checking.then(() => errand.run(stack))));
+    return stack.hide(
+      await hidingErrors(
+        stack,
+        checking.then(() => errand.run(stack)),
+      ),
+    );
   }
 
   const results: Result[] = [];

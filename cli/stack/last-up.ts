@@ -18,6 +18,8 @@ export async function planLastUp(stack: Stack, planned: readonly FiledReport[] =
 export function hasSameSettings({ applied }: Stack, planned: readonly FiledReport[]): boolean {
   return (
     planned.length === applied.length &&
-    applied.every(({ site, settings }) => planned.some((each) => each.scope === site.scope && each.settings === settings))
+    applied.every(({ site, settings }) =>
+      planned.some((each) => each.scope === site.scope && each.settings === settings),
+    )
   );
 }

@@ -29,10 +29,20 @@ export interface Preview {
 
 const CHANGING = ["create", "update", "delete", "replace", "import"];
 
-function changeOf({ op, urn, type, old, new: next, diffs, detailedDiff }: StepEventMetadata): ResourceChange | undefined {
+function changeOf({
+  op,
+  urn,
+  type,
+  old,
+  new: next,
+  diffs,
+  detailedDiff,
+}: StepEventMetadata): ResourceChange | undefined {
   const state = next ?? old;
   if (!CHANGING.includes(op) || !state?.custom || /^(berth|pulumi):/.test(type)) return undefined;
-  const { name = urn.replace(/.*::/, ""), namespace } = (state.inputs["metadata"] ?? {}) as Partial<Record<string, string>>;
+  const { name = urn.replace(/.*::/, ""), namespace } = (state.inputs["metadata"] ?? {}) as Partial<
+    Record<string, string>
+  >;
   const paths = Object.keys(detailedDiff ?? {});
   return {
     urn,
@@ -54,7 +64,9 @@ function listener(preview: Preview): (event: EngineEvent) => void {
 
     if (!diagnosticEvent) return;
     const { severity, urn = "" } = diagnosticEvent;
-    const message = stripVTControlCharacters(diagnosticEvent.message).replace(/<\{%[^%]*%\}>/g, "").trim();
+    const message = stripVTControlCharacters(diagnosticEvent.message)
+      .replace(/<\{%[^%]*%\}>/g, "")
+      .trim();
     if (severity === "error" && message !== "preview failed") preview.errors.push(message);
     if (severity === "warning" && /berth:index:\w+\$berth:/.test(urn)) preview.warnings.push(message);
   };

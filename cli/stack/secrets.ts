@@ -10,9 +10,22 @@ const FIXED_WORDS = new Set(["level", "topic", "consent", "verdict", "state", "s
 /** Gives a copy of any plain data, with the secrets in its texts replaced. */
 export type Hide = <T>(data: T) => T;
 
-export function textsIn(value: unknown): string[] {
-  if (typeof value === "string") return [value.trim()];
-  return Array.isArray(value) || isMap(value) ? Object.values(value).flatMap(textsIn) : [];
+const fieldsOf = (value: unknown): [string, unknown][] =>
+  typeof value === "object" && value !== null ? Object.entries(value) : [];
+
+function textsIn(value: unknown): string[] {
+  return typeof value === "string" ? [value.trim()] : fieldsOf(value).flatMap(([, field]) => textsIn(field));
+}
+
+function keysIn(value: unknown): string[] {
+  return fieldsOf(value).flatMap(([key, field]) => [...(isMap(value) ? [key] : []), ...keysIn(field)]);
+}
+
+/** The texts of `value` at the places where the stack file has ciphertext. */
+function encryptedIn(value: unknown, written: unknown): string[] {
+  if (isMap(written) && Object.keys(written).join() === "secure") return textsIn(value);
+  const counterparts = new Map(fieldsOf(written));
+  return fieldsOf(value).flatMap(([key, field]) => encryptedIn(field, counterparts.get(key)));
 }
 
 /** A taint or a selector is shown in parts and respelled, and a message may quote or escape a value. */
@@ -23,13 +36,15 @@ function spellingsOf(secret: string): string[] {
 }
 
 /**
- * Pulumi marks a whole key, or a whole input, if any value in it is a secret. Whatever of that the stack file spells
- * out is public, and all the rest is hidden. That covers the secrets of the last `up` too.
+ * Pulumi marks a whole key, or a whole input, if any value in it is a secret. So of each marked config, all that the
+ * stack file does not spell out is hidden. That covers a secret of the last `up` that has left the file since.
  */
-export function hiding(marked: readonly string[], inTheClear: readonly string[]): Hide {
-  const known = new Set(inTheClear.flatMap(spellingsOf));
-  const spellings = marked.filter((text) => !known.has(text)).flatMap(spellingsOf);
-  const secrets = new Set(spellings.filter((text) => text !== "" && !known.has(text)));
+export function hiding(marked: readonly unknown[], written: unknown): Hide {
+  const known = new Set([...textsIn(written), ...keysIn(written)].flatMap(spellingsOf));
+  const certain = marked.flatMap((config) => encryptedIn(config, written));
+  const possible = [...certain, ...textsIn(marked).filter((text) => !known.has(text))];
+  const parts = possible.flatMap(spellingsOf).filter((text) => !known.has(text));
+  const secrets = new Set([...certain, ...parts].filter(Boolean));
   if (secrets.size === 0) return (data) => data;
 
   const long = [...secrets].filter(({ length }) => length >= SHORTEST_IN_TEXT).sort((a, b) => b.length - a.length);

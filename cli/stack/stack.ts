@@ -4,7 +4,7 @@ import type { ClusterAddress } from "../../kube/address.ts";
 import { KubeApi } from "../../kube/api.ts";
 import { UserError } from "../../kube/errors.ts";
 import { settingsFrom } from "../../stacks/settings.ts";
-import { type Hide, hiding, textsIn } from "./secrets.ts";
+import { type Hide, hiding } from "./secrets.ts";
 import { readState, type State } from "./state.ts";
 import { askPulumi } from "./workspace.ts";
 
@@ -21,17 +21,21 @@ export interface Stack extends State {
 }
 
 function valuesOf(config: ConfigMap): Record<string, string> {
-  return Object.fromEntries(Object.entries(config).map(([key, { value = "" }]) => [key, value]));
+  return Object.fromEntries(Object.entries(config).map(([key, { value }]) => [key, value]));
 }
 
-function markedSecret(config: ConfigMap, { applied }: State): string[] {
+/** The config that is marked as secret, today's and that of the last `up`, with berth's keys as its settings have them. */
+function markedSecret(config: ConfigMap, { applied }: State): object[] {
   const secret = valuesOf(Object.fromEntries(Object.entries(config).filter(([, { secret }]) => secret)));
-  const others = Object.entries(secret).filter(([key]) => !key.startsWith("berth:"));
-  return textsIn([
-    settingsFrom(secret),
-    others.map(([, value]) => value),
-    applied.filter(({ isSecret }) => isSecret).map(({ settings }): unknown => JSON.parse(settings)),
-  ]);
+  const others = Object.fromEntries(Object.entries(secret).filter(([key]) => !key.startsWith("berth:")));
+  const earlier = applied.filter(({ isSecret }) => isSecret).map(({ settings }) => JSON.parse(settings) as object);
+  return [{ ...others, ...settingsFrom(secret) }, ...earlier];
+}
+
+/** With no stack file to tell what is public, nothing that is marked is. */
+async function writtenConfig(workspace: LocalWorkspace, name: string): Promise<object> {
+  const { config = {} } = await workspace.stackSettings(name).catch(() => ({ config: {} }));
+  return Object.fromEntries(Object.entries(config).map(([key, value]) => [key.replace(/^berth:/, ""), value]));
 }
 
 export async function openStack(workspace: LocalWorkspace, name: string): Promise<Stack> {
@@ -42,10 +46,6 @@ export async function openStack(workspace: LocalWorkspace, name: string): Promis
   const values = valuesOf(config);
   const given = (key: string): string | undefined => (values[key]?.trim() ? values[key].trim() : undefined);
   const settings = settingsFrom(values);
-
-  const marked = markedSecret(config, state);
-  // Without a file to tell what is public, nothing that is marked is.
-  const file = marked.length > 0 ? await workspace.stackSettings(name).catch(() => undefined) : undefined;
   return {
     ...state,
     name,
@@ -53,7 +53,7 @@ export async function openStack(workspace: LocalWorkspace, name: string): Promis
     defaultOwner: `${project.name}/${name.replace(/.*\//, "")}`,
     address: { context: given("kubernetes:context"), kubeconfig: given("kubernetes:kubeconfig") },
     settings: Object.keys(settings).length > 0 ? settings : undefined,
-    hide: hiding(marked, textsIn(file?.config)),
+    hide: hiding(markedSecret(config, state), await writtenConfig(workspace, name)),
   };
 }
 
@@ -63,7 +63,8 @@ function isGiven({ context, kubeconfig }: ClusterAddress): boolean {
 
 /** Somebody's own program may give a component another cluster than the stack file's. Only state knows that one. */
 function addressOf({ address, settings }: Stack, site: Site | undefined): ClusterAddress {
-  const mayDiffer = !settings && (!isGiven(address) || (address.context ?? site?.cluster.context) !== site?.cluster.context);
+  const mayDiffer =
+    !settings && (!isGiven(address) || (address.context ?? site?.cluster.context) !== site?.cluster.context);
   return site && mayDiffer ? site.cluster : address;
 }
 

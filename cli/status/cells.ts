@@ -18,7 +18,7 @@ export function chosenLabels({ labels }: NodeStatus): string[] {
 }
 
 export function freeDisks({ nodeservice }: NodeStatus): PublishedDisk[] {
-  return nodeservice?.disks.filter(({ reason }) => !reason) ?? [];
+  return nodeservice && !nodeservice.isStale ? nodeservice.disks.filter(({ reason }) => !reason) : [];
 }
 
 export function sizeText(disks: readonly PublishedDisk[]): string {

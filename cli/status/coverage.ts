@@ -45,7 +45,10 @@ export function shortName(driver: string): string {
 /** A Driver counts even if its operator has made no DaemonSet for it. */
 export function pluginsOf({ odf, workloads }: Discovery, pods: readonly Pod[] | undefined): Plugin[] {
   const routes = odf ? routesOf(odf, workloads).routes : [];
-  const drivers = new Set([...workloads.flatMap((each) => driverServedBy(each) ?? []), ...(odf?.drivers ?? []).map(nameOf)]);
+  const drivers = new Set([
+    ...workloads.flatMap((each) => driverServedBy(each) ?? []),
+    ...(odf?.drivers ?? []).map(nameOf),
+  ]);
   return [...drivers].sort().map((driver) => {
     const daemonSet = workloads.find((workload) => driverServedBy(workload) === driver);
     const own = pods?.filter(({ metadata }) => selects(daemonSet?.spec.selector, metadata.labels));
@@ -72,13 +75,23 @@ export function coverageOf({ driver, daemonSet, route, pods }: Plugin, node: Nod
   const { spec } = daemonSet.spec.template;
   const here = pods?.get(nameOf(node)) ?? [];
   if (!wantsNode(spec, node))
-    return { driver, state: "excluded", reason: `the node affinity of DaemonSet ${nameOf(daemonSet)} leaves the node out` };
+    return {
+      driver,
+      state: "excluded",
+      reason: `the node affinity of DaemonSet ${nameOf(daemonSet)} leaves the node out`,
+    };
 
   const blocking = blockingTaints(spec, node);
   if (blocking.length > 0) {
     const [taints, object] = [blocking.map(taintText), objectLacking(blocking, daemonSet, route)];
     const leftover = here.length > 0 ? ", and the plugin pod from before the taint will not be replaced" : "";
-    return { driver, state: "blocked", reason: `${object} does not tolerate ${taints.join(" or ")}${leftover}`, taints, object };
+    return {
+      driver,
+      state: "blocked",
+      reason: `${object} does not tolerate ${taints.join(" or ")}${leftover}`,
+      taints,
+      object,
+    };
   }
 
   if (!pods) return { driver, state: "unknown", reason: "its pods cannot be read" };

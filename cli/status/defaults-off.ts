@@ -29,7 +29,12 @@ function untouched(odf: Odf): Odf {
 }
 
 /** Some builds add the default toleration back, so the workloads have the last word. */
-function lostToleration(route: Route, live: KubeObject, wanted: Toleration, workloads: readonly OdfWorkload[]): boolean {
+function lostToleration(
+  route: Route,
+  live: KubeObject,
+  wanted: Toleration,
+  workloads: readonly OdfWorkload[],
+): boolean {
   const lacks = (tolerations: readonly Toleration[] = []): boolean => !tolerations.some((each) => covers(each, wanted));
   const reached = workloads.filter(({ part }) => part !== undefined && route.parts.includes(part));
   return (
@@ -57,7 +62,9 @@ export function findDefaultsOff(odf: Odf, workloads: readonly OdfWorkload[]): Fi
   }
 
   const findings = routesOf(untouched(odf), workloads).routes.flatMap((route) => {
-    const live = objects.find(({ metadata }) => metadata.uid === route.object.metadata.uid && metadata.name === nameOf(route.object));
+    const live = objects.find(
+      ({ metadata }) => metadata.uid === route.object.metadata.uid && metadata.name === nameOf(route.object),
+    );
     return Object.entries(route.scaffolding).flatMap(([parent, entries]) =>
       live && read(live, parent) !== undefined
         ? Object.entries(entries).flatMap((entry) => check(route, live, parent, entry))

@@ -27,7 +27,12 @@ function gapFinding(gaps: readonly Gap[], { node, pool, coverage: { taints, reas
     ? "If berth has given it, look at why ODF's operators have not passed it on."
     : `Have the taint under taints or tolerate of ${where}.`;
   const message = `No ${drivers} volume mounts, because of the taint ${taints.join(" and ")}, on`;
-  return { ...finding, names: [node], message, cure: `The toleration is missing from ${objects.join(" and ")}. ${cure}` };
+  return {
+    ...finding,
+    names: [node],
+    message,
+    cure: `The toleration is missing from ${objects.join(" and ")}. ${cure}`,
+  };
 }
 
 export function gapFindings(gaps: readonly Gap[]): Finding[] {

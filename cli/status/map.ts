@@ -8,7 +8,9 @@ import type { NodeStatus, Status } from "./status.ts";
 /** With more nodes than this, each is a small square with no name on it. */
 const MOST_NAMED = 60;
 
-export type Health = "good" | "warn" | "bad" | "down";
+/** From the best to the worst. */
+export const HEALTHS = ["good", "down", "warn", "bad"] as const;
+type Health = (typeof HEALTHS)[number];
 
 const LEGEND: Record<Health, string> = {
   good: "fine",
@@ -20,7 +22,9 @@ const LEGEND: Record<Health, string> = {
 export function healthOf({ isStranded, ready, storage, nodeservice }: NodeStatus): Health {
   if (isStranded) return "bad";
   if (!ready) return "down";
-  return storage.some(({ state }) => state !== "ready") || nodeservice?.validation.status === "failed" ? "warn" : "good";
+  return storage.some(({ state }) => state !== "ready") || nodeservice?.validation.status === "failed"
+    ? "warn"
+    : "good";
 }
 
 function troubleOf({ storage, ready, nodeservice }: NodeStatus): string | undefined {
@@ -37,7 +41,8 @@ function square(node: NodeStatus): Markup {
 
 function tile(node: NodeStatus): Markup {
   const free = freeDisks(node);
-  const disks = free.length > 0 && `${count(free.length, "free disk")}, ${sizeText(free)}`;
+  const disks =
+    free.length > 0 ? `${count(free.length, "free disk")}, ${sizeText(free)}` : node.nodeservice && "no free disk";
   return html`<a class="tile ${healthOf(node)}" href="#node-${node.name}">
     <b>${node.name}</b><small>${troubleOf(node) ?? disks}</small>
   </a>`;
@@ -69,16 +74,24 @@ export function nodeMap(status: Status): Markup {
   const groups = groupsOf(status).map(({ title, note, members }) => {
     const racks = sorted(Map.groupBy(members, rackOf)).map(
       ([rack, nodes]) =>
-        html`<div class="rack"><h4>${rack}</h4><div class="nodes">${nodes.map(isDense ? square : tile)}</div></div>`,
+        html`<div class="rack">
+          <h4>${rack}</h4>
+          <div class="nodes">${nodes.map(isDense ? square : tile)}</div>
+        </div>`,
     );
     return html`<div class="card pool ${members.length > MOST_NAMED && "wide"}">
       <h3>${title} <small>${[count(members.length, "node"), note].filter(Boolean).join(" · ")}</small></h3>
       <div class="racks">${racks}</div>
     </div>`;
   });
-  const legend = Object.entries(LEGEND).map(([health, text]) => html`<span><i class="square ${health}"></i>${text}</span>`);
+  const legend = Object.entries(LEGEND).map(
+    ([health, text]) => html`<span><i class="square ${health}"></i>${text}</span>`,
+  );
   return html`<section>
-    <header><h2>Pools and racks</h2><p class="legend">${legend}</p></header>
+    <header>
+      <h2>Pools and racks</h2>
+      <p class="legend">${legend}</p>
+    </header>
     <div class="map">${groups}</div>
   </section>`;
 }

@@ -4,7 +4,7 @@ import { count, listNames } from "../../kube/text.ts";
 import { chosenLabels, freeDisks, LABELS_NOTE, sizeText, thresholdsText } from "./cells.ts";
 import { type Coverage, isGap, shortName } from "./coverage.ts";
 import { html, type Markup } from "./html.ts";
-import { healthOf, nodeMap } from "./map.ts";
+import { healthOf, HEALTHS, nodeMap } from "./map.ts";
 import { type NodeStatus, type Status, verdictOf } from "./status.ts";
 import { STYLE } from "./style.ts";
 
@@ -14,7 +14,9 @@ const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
 function meter(title: string, figure: string, caption: string, shares: [tone: string, amount: number][]): Markup {
   const parts = shares.map(([tone, amount]) => amount > 0 && html`<i class="${tone}" style="flex:${amount}"></i>`);
   return html`<div class="card meter">
-    <h3>${title}</h3><p><b>${figure}</b> ${caption}</p><div class="bar">${parts}</div>
+    <h3>${title}</h3>
+    <p><b>${figure}</b> ${caption}</p>
+    <div class="bar">${parts}</div>
   </div>`;
 }
 
@@ -27,7 +29,7 @@ function meters({ drivers, nodes }: Status): Markup {
   const amount = (matches: (node: NodeStatus) => boolean): number => nodes.filter(matches).length;
   const coverage = drivers.map((driver, index) => {
     const inTone = (tone: string): number => amount((node) => coverageTone(node.storage[index], node) === tone);
-    const shares = ["good", "down", "warn", "bad"].map((tone): [string, number] => [tone, inTone(tone)]);
+    const shares = HEALTHS.map((tone): [string, number] => [tone, inTone(tone)]);
     return meter(`${shortName(driver)} volumes`, `${inTone("good")} of ${nodes.length}`, "nodes can mount", shares);
   });
 
@@ -35,7 +37,7 @@ function meters({ drivers, nodes }: Status): Markup {
   const passed = amount(({ nodeservice }) => nodeservice?.validation.status === "passed");
   const [all, free] = [nodes.flatMap(({ nodeservice }) => nodeservice?.disks ?? []), nodes.flatMap(freeDisks)];
   const nodeservice = reporting > 0 && [
-    meter("Free disks", `${free.length} of ${all.length}`, `with ${sizeText(free)}`, [
+    meter("Disks", `${free.length} of ${all.length}`, `disks are free, with ${sizeText(free)}`, [
       ["free", free.length],
       ["down", all.length - free.length],
     ]),
@@ -59,7 +61,14 @@ const chips = (texts: readonly string[]): Markup[] => texts.map((text) => html`<
 function diskChip(disk: PublishedDisk): Markup {
   const { path, id, reason } = disk;
   const text = `${path.replace("/dev/", "")} ${sizeText([disk])}`;
-  return html`<code class="${reason ? "used" : "free"}" title="${disk.class} ${id}: ${reason ?? "free"}">${text}</code>`;
+  return html`<code class="${reason ? "used" : "free"}" title="${disk.class} ${id}: ${reason ?? "free"}"
+    >${text}</code
+  >`;
+}
+
+function validationCell({ nodeservice }: NodeStatus): Markup | string | undefined {
+  const { status, reasons = [] } = nodeservice?.validation ?? {};
+  return status === "failed" ? html`<span class="state warn" title="${reasons.join("; ")}">failed</span>` : status;
 }
 
 type Column = [heading: string, cellOf: (node: NodeStatus) => Markup | Markup[] | string | undefined];
@@ -76,27 +85,44 @@ function columnsOf({ stack, drivers, nodes }: Status): Column[] {
     ...when(
       nodes.some(({ nodeservice }) => nodeservice),
       ["Disks", ({ nodeservice }) => (nodeservice?.isStale ? "stale" : nodeservice?.disks.map(diskChip))],
-      ["Validation", ({ nodeservice }) => nodeservice?.validation.status],
+      ["Validation", validationCell],
     ),
-    ...when(nodes.some(({ kubelet }) => kubelet), ["Evicts at", (node) => chips(thresholdsText(node).split(", "))]),
+    ...when(
+      nodes.some(({ kubelet }) => kubelet),
+      ["Evicts at", (node) => chips(thresholdsText(node).split(", "))],
+    ),
   ];
 }
 
 function nodeTable(status: Status): Markup {
   const columns = columnsOf(status);
-  const rows = status.nodes.map((node) => {
+  const worstFirst = status.nodes.toSorted((a, b) => HEALTHS.indexOf(healthOf(b)) - HEALTHS.indexOf(healthOf(a)));
+  const rows = worstFirst.map((node) => {
     const cells = columns.map(([, cellOf]) => html`<td>${cellOf(node)}</td>`);
-    return html`<tr id="node-${node.name}" class="${healthOf(node)}"><th>${node.name}</th>${cells}</tr>`;
+    return html`<tr id="node-${node.name}" class="${healthOf(node)}">
+      <th>${node.name}</th>
+      ${cells}
+    </tr>`;
   });
   return html`<section id="nodes">
-    <header><h2>Nodes</h2><label><input type="checkbox" /> only those that need a look</label></header>
+    <header>
+      <h2>Nodes</h2>
+      <label><input type="checkbox" /> only those that need a look</label>
+    </header>
     <div class="card scroll">
       <table>
-        <thead><tr><th>Node</th>${columns.map(([heading]) => html`<th>${heading}</th>`)}</tr></thead>
-        <tbody>${rows}</tbody>
+        <thead>
+          <tr>
+            <th>Node</th>
+            ${columns.map(([heading]) => html`<th>${heading}</th>`)}
+          </tr>
+        </thead>
+        <tbody>
+          ${rows}
+        </tbody>
       </table>
     </div>
-    <p class="note">${LABELS_NOTE}</p>
+    <p class="note">${LABELS_NOTE} Free disks are blue. Point at a disk or a state for its reason.</p>
   </section>`;
 }
 
@@ -124,7 +150,12 @@ export function statusPage(status: Status): string {
           <p>${facts.filter(Boolean).join(" · ")}</p>
         </header>
         <p class="verdict ${{ red: "bad", yellow: "warn", green: "good" }[tone]}">${text}</p>
-        ${findings.length > 0 && html`<ul class="card findings">${findings.map(findingItem)}</ul>`}
+        ${
+          findings.length > 0 &&
+          html`<ul class="card findings">
+            ${findings.map(findingItem)}
+          </ul>`
+        }
         ${meters(status)} ${nodeMap(status)} ${nodeTable(status)}
       </body>
     </html>`.source;

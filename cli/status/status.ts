@@ -39,7 +39,8 @@ export function verdictOf({ nodes, drivers }: Status): { tone: "red" | "yellow" 
   const stranded = nodes.filter(({ isStranded }) => isStranded).length;
   const unserved = nodes.filter(({ storage }) => storage.some(({ state }) => state !== "ready")).length;
   const all = count(nodes.length, "node");
-  if (stranded > 0) return { tone: "red", text: `A CSI plugin is missing where it is needed, on ${stranded} of ${all}.` };
+  if (stranded > 0)
+    return { tone: "red", text: `A CSI plugin is missing where it is needed, on ${stranded} of ${all}.` };
   if (drivers.length === 0) return { tone: "green", text: `${all}, and no CSI driver of ODF.` };
   if (unserved > 0) return { tone: "yellow", text: `ODF serves ${nodes.length - unserved} of ${all}.` };
   return { tone: "green", text: `ODF serves every node: ${nodes.length} of ${nodes.length}.` };

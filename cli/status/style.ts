@@ -14,7 +14,7 @@ export const STYLE = new Markup(`<style>
 * { box-sizing: border-box; margin: 0 }
 body {
   max-width: 1320px; margin: auto; padding: 28px; display: grid; grid-template-columns: minmax(0, 1fr); gap: 16px;
-  font: 14px/1.45 system-ui, sans-serif; color: var(--ink); background: var(--page); overflow-wrap: anywhere;
+  font: 14px/1.45 Inter, system-ui, sans-serif; color: var(--ink); background: var(--page); overflow-wrap: anywhere;
 }
 header { display: flex; flex-wrap: wrap; align-items: end; justify-content: space-between; gap: 4px 24px }
 section > header { margin: 10px 0 }
@@ -26,9 +26,10 @@ small, header p, label, h4, .note, .meter p { color: var(--faint); font-weight: 
 .verdict, .tile { background: var(--wash); border-left: 4px solid var(--tone) }
 .findings { list-style: none; display: grid; gap: 10px }
 .findings li { border-left: 3px solid var(--tone); padding-left: 12px } .findings small { display: block }
+.findings b { font-weight: 600 }
 .meters { display: grid; grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); gap: 12px }
 .meters:empty { display: none }
-.meter b { font-size: 22px; color: var(--ink); margin-right: 4px }
+.meter b { display: block; font-size: 22px; color: var(--ink) }
 .bar { display: flex; gap: 2px; height: 6px; margin-top: 8px }
 .bar i { background: var(--tone); border-radius: 3px; min-width: 4px }
 .legend { display: flex; flex-wrap: wrap; gap: 4px 16px } .legend .square { margin-right: 6px }
@@ -40,7 +41,7 @@ small, header p, label, h4, .note, .meter p { color: var(--faint); font-weight: 
 .tile { padding: 6px 10px; min-width: 108px; min-height: 50px; border-radius: 5px; color: inherit; text-decoration: none }
 .tile small { display: block; font-size: 12px }
 .square { display: inline-block; width: 9px; height: 9px; border-radius: 2px; background: var(--tone) }
-.square.good { opacity: .55 } .square.bad { rotate: 45deg; border-radius: 0 }
+.square.good { opacity: .55 } .square.down { background: var(--ink) } .square.bad { rotate: 45deg; border-radius: 0 }
 .square.warn { background: none; border: 2.5px solid var(--tone); border-radius: 50% }
 a:hover, a:focus-visible { outline: 2px solid var(--ink) }
 .scroll { padding: 0; overflow-x: auto }

@@ -8,9 +8,10 @@ import { readPublished } from "../../components/nodeservice/published.ts";
 import { type Finding, ifPermitted } from "../../components/report.ts";
 import { type Discovery, discoverOdf } from "../../components/tolerations/discover.ts";
 import { releaseText } from "../../components/tolerations/releases.ts";
+import { driverServedBy } from "../../components/tolerations/workloads.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { PODS, within } from "../../kube/collections.ts";
-import { isReady, nameOf, type Node, type Pod } from "../../kube/objects.ts";
+import { isReady, nameOf, type Node, type Pod, type Workload } from "../../kube/objects.ts";
 import { isRunning, podName, podsOn } from "../../kube/pods.ts";
 import { taintText } from "../../kube/taints.ts";
 import { count } from "../../kube/text.ts";
@@ -24,18 +25,23 @@ export interface Snapshot {
   context: string;
   nodes: Node[];
   discovery: Discovery;
-  /** Those in ODF's namespace. Missing without the right to list them. */
-  odfPods?: Pod[];
+  /** Missing without the right to list them. */
+  pluginPods?: Pod[];
   skipped: Finding[];
+}
+
+function podsOf(api: KubeApi, { metadata: { namespace = "" }, spec }: Workload): Promise<Pod[]> {
+  const labelSelector = Object.entries(spec.selector.matchLabels ?? {}).map((pair) => pair.join("="));
+  return api.list<Pod>(within(namespace, PODS), { labelSelector: labelSelector.join(), keep: isRunning });
 }
 
 export async function readSnapshot(api: KubeApi): Promise<Snapshot> {
   const skipped: Finding[] = [];
-  async function readOdf(): Promise<Pick<Snapshot, "discovery" | "odfPods">> {
+  async function readOdf(): Promise<Pick<Snapshot, "discovery" | "pluginPods">> {
     const discovery = await discoverOdf(api);
-    if (discovery.namespace === undefined) return { discovery };
-    const listing = api.list<Pod>(within(discovery.namespace, PODS), { keep: isRunning });
-    return { discovery, odfPods: await ifPermitted("the check that CSI plugins are Ready", listing, skipped) };
+    const listing = Promise.all(discovery.workloads.filter(driverServedBy).map((plugin) => podsOf(api, plugin)));
+    const pods = await ifPermitted("the check that CSI plugins are Ready", listing, skipped);
+    return { discovery, pluginPods: pods?.flat() };
   }
   const { context } = await api.identity();
   progress(`Reading the cluster of context ${context}`);
@@ -44,7 +50,10 @@ export async function readSnapshot(api: KubeApi): Promise<Snapshot> {
 }
 
 /** By node and driver: the pods that use its volumes there. Only nodes with a gap are looked at. */
-async function readUsers(api: KubeApi, nodes: ReadonlySet<string>): Promise<(node: string, driver: string) => string[]> {
+async function readUsers(
+  api: KubeApi,
+  nodes: ReadonlySet<string>,
+): Promise<(node: string, driver: string) => string[]> {
   const pods = await podsOn(api, nodes);
   const volumes = await readVolumes(api, pods);
   const byNode = Map.groupBy(pods, ({ spec }) => spec.nodeName);
@@ -68,11 +77,11 @@ function poolsByNode(memberships: readonly Membership[]): Map<string, Pool[]> {
 
 export async function survey(
   api: KubeApi,
-  { context, nodes, discovery, odfPods, skipped }: Snapshot,
+  { context, nodes, discovery, pluginPods, skipped }: Snapshot,
   { memberships = [], kubelets = false }: { memberships?: readonly Membership[]; kubelets?: boolean } = {},
 ): Promise<Status> {
   const { odf, namespace, workloads, obstacle } = discovery;
-  const plugins = pluginsOf(discovery, odfPods);
+  const plugins = pluginsOf(discovery, pluginPods);
   const poolsOf = poolsByNode(memberships);
   const covered = nodes.map((node) => ({ node, storage: plugins.map((plugin) => coverageOf(plugin, node)) }));
 
@@ -82,14 +91,12 @@ export async function survey(
     kubelets ? readKubelets(api, nodes) : undefined,
   ]);
   const gaps = covered.flatMap(({ node, storage }) =>
-    storage.filter(isGap).map(
-      (coverage): Gap => ({
-        node: nameOf(node),
-        coverage,
-        pool: poolsOf.get(nameOf(node))?.find((pool) => pool.odf !== "none")?.name,
-        users: usersOf?.(nameOf(node), coverage.driver) ?? [],
-      }),
-    ),
+    storage.filter(isGap).map((coverage): Gap => ({
+      node: nameOf(node),
+      coverage,
+      pool: poolsOf.get(nameOf(node))?.find((pool) => pool.odf !== "none")?.name,
+      users: usersOf?.(nameOf(node), coverage.driver) ?? [],
+    })),
   );
   const stranded = new Set(gaps.filter(matters).map(({ node }) => node));
 

@@ -23,7 +23,13 @@ function driverColumn(driver: string, index: number): Column {
 }
 
 const NODESERVICE_COLUMNS: Column[] = [
-  ["FREE DISKS", (node) => (node.nodeservice?.isStale ? ["stale", "yellow"] : list(freeDisks(node).map(({ path }) => path.replace("/dev/", ""))))],
+  [
+    "FREE DISKS",
+    (node) =>
+      node.nodeservice?.isStale
+        ? ["stale", "yellow"]
+        : list(freeDisks(node).map(({ path }) => path.replace("/dev/", ""))),
+  ],
   [
     "VALIDATION",
     ({ nodeservice }) => {
@@ -39,10 +45,16 @@ function columnsOf({ stack, drivers, nodes }: Status): Column[] {
     ["NODE", ({ name }) => [name]],
     ...when(stack !== undefined, ["POOLS", ({ pools }) => list(pools)]),
     ...drivers.map(driverColumn),
-    ...when(nodes.some(({ nodeservice }) => nodeservice), ...NODESERVICE_COLUMNS),
+    ...when(
+      nodes.some(({ nodeservice }) => nodeservice),
+      ...NODESERVICE_COLUMNS,
+    ),
     ["TAINTS", ({ taints }) => list(taints)],
     ["LABELS", (node) => list(chosenLabels(node))],
-    ...when(nodes.some(({ kubelet }) => kubelet), ["EVICTS AT", (node) => [thresholdsText(node)]]),
+    ...when(
+      nodes.some(({ kubelet }) => kubelet),
+      ["EVICTS AT", (node) => [thresholdsText(node)]],
+    ),
   ];
 }
 
@@ -64,7 +76,8 @@ function tableOf(status: Status): string[] {
 /** The findings and the verdict come last, where a long table leaves them on the screen. */
 export function statusText(status: Status): string {
   const findings = status.findings.map(
-    (finding) => `${isRefusal(finding) ? paint("problem:", "red") : paint("warning:", "yellow")} ${findingText(finding)}`,
+    (finding) =>
+      `${isRefusal(finding) ? paint("problem:", "red") : paint("warning:", "yellow")} ${findingText(finding)}`,
   );
   const { tone, text } = verdictOf(status);
   const table = [...tableOf(status), paint(LABELS_NOTE, "dim")];

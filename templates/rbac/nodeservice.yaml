@@ -63,6 +63,13 @@ rules:
     resources: *kinds
     resourceNames: [berth-nodeservice]
     verbs: [patch, delete]
+  # A preview tries out each binding before its role exists.
+  - {
+      apiGroups: [rbac.authorization.k8s.io],
+      resources: [clusterroles, roles],
+      resourceNames: [berth-nodeservice],
+      verbs: [bind],
+    }
   # The agent gets these, and nobody can grant what they do not have.
   - { apiGroups: [""], resources: [nodes], verbs: [watch] }
   - { apiGroups: [""], resources: [events], verbs: [create] }

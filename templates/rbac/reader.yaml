@@ -12,7 +12,7 @@ kind: ClusterRole
 metadata: { name: berth-reader }
 rules:
   # The UID of kube-system tells one cluster from another.
-  - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system, hpe-nodesvc], verbs: [get] }
+  - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system, hpe-nodesvc], verbs: [get, list] }
   # Nodes, and what a change of them does to running pods.
   - { apiGroups: [""], resources: [nodes, pods, persistentvolumes], verbs: [get, list] }
   - { apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [get, list] }
@@ -22,7 +22,11 @@ rules:
   - { apiGroups: [csi.ceph.io], resources: [drivers, operatorconfigs], verbs: [get, list] }
   - { apiGroups: [""], resources: [configmaps], resourceNames: [rook-ceph-operator-config], verbs: [get, list] }
   # On OpenShift: what reboots a node, and what a Machine puts back.
-  - { apiGroups: [machineconfiguration.openshift.io], resources: [machineconfigpools, kubeletconfigs], verbs: [get, list] }
+  - {
+      apiGroups: [machineconfiguration.openshift.io],
+      resources: [machineconfigpools, kubeletconfigs],
+      verbs: [get, list],
+    }
   - { apiGroups: [machine.openshift.io], resources: [machines], verbs: [list] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import { berth, berthJson } from "../support/berth.js";
+import { useCluster } from "../support/cluster.js";
+import { startProxy } from "../support/proxy.js";
+import { fails, NO_PREVIEW, snapshot, succeeds, writesNothing } from "../support/snapshot.js";
+import { newStack } from "../support/stack.js";
+
+const INFRA = { selector: "node-role.kubernetes.io/infra", labels: { tier: "infra" } };
+const linesOf = ({ groups }) =>
+  groups.flatMap(({ names, changes }) =>
+    changes.map(({ subject, from, to }) => `${names} ${subject}: ${from} → ${to}`),
+  );
+
+describe("berth review, drift and release", () => {
+  let cluster, stack;
+
+  async function configure(pools, secret) {
+    await stack.configure({ pools });
+    await succeeds(stack.pulumi(["config", "set", "--secret", "--path", "berth:pools.infra.labels.tenant", secret]));
+  }
+
+  before(async () => {
+    cluster = await useCluster();
+    await cluster.kubectl("label", "node", "infra-1", "tier=old");
+    stack = await newStack(cluster);
+    await configure({ infra: INFRA }, "first-secret");
+    await succeeds(stack.up(NO_PREVIEW));
+  });
+
+  it("find no drift after an up, whatever the stack file says since", async () => {
+    await stack.configure({ pools: { infra: { ...INFRA, labels: { tier: "other" } }, typo: 1 } });
+    const { exitCode, stdout } = await berth(stack, ["drift"]);
+    assert.deepEqual({ exitCode, stdout }, { exitCode: 0, stdout: "Stack test is as its last up left it." });
+  });
+
+  it("report a config with mistakes and a stack that is not there, side by side", async () => {
+    const { exitCode, stdout } = await berth(stack, ["review", "--stack", "test", "--stack", "gone"]);
+    assert.equal(exitCode, 1);
+    assert.match(
+      stdout,
+      /^## ❌ The preview failed: `test`, `gone`[^]*berth:pools.typo: must be a map[^]*no stack named 'gone'/,
+    );
+  });
+
+  it("exit with 2 on a changed value and a node that joined, and keep the secret", async () => {
+    await cluster.kubectl("label", "node", "infra-2", "tier=edited", "--overwrite");
+    await cluster.addNode({ name: "infra-3", labels: { "node-role.kubernetes.io/infra": "" } });
+    const { exitCode, json } = await writesNothing(cluster, () => berthJson(stack, ["drift"]));
+    assert.equal(exitCode, 2);
+    assert.deepEqual(linesOf(json.stacks[0]).sort(), [
+      "infra-2 label tier: edited → infra",
+      "infra-3 label tenant: undefined → [secret]",
+      "infra-3 label tier: undefined → infra",
+    ]);
+    await cluster.delete("/api/v1/nodes/infra-3");
+  });
+
+  it("tell drift from what the pull request changes, with the old and the new secret hidden", async () => {
+    await configure({ infra: INFRA, batch: { nodes: "worker-1", labels: { tier: "batch" } } }, "second-secret");
+    const { exitCode, json, output } = await writesNothing(cluster, () => berthJson(stack, ["review"]));
+    assert.deepEqual([exitCode, json.verdict], [0, "changes"]);
+    assert.deepEqual(linesOf(json.stacks[0].changes), [
+      "infra-1,infra-2 label tenant: [secret] → [secret]",
+      "worker-1 label tier: undefined → batch",
+    ]);
+    assert.deepEqual(linesOf(json.stacks[0].drift), ["infra-2 label tier: edited → infra"]);
+
+    const page = await succeeds(berth(stack, ["status", "--format", "html"]));
+    assert.match(page, /tenant=\[secret\]/);
+    assert.doesNotMatch(output + page, /(first|second)-secret/);
+  });
+
+  it("show a refusal with its cure, exit with 1, and leave the selected stack as it was", async () => {
+    await cluster.create("/api/v1/namespaces/default/pods", {
+      metadata: { name: "web" },
+      spec: { nodeName: "worker-1", containers: [{ name: "main", image: "none" }] },
+    });
+    await stack.configure({ pools: { batch: { nodes: "worker-1", taints: "batch:NoExecute" } } });
+    const unselected = { env: { PULUMI_STACK: "" } };
+    const { exitCode, stdout } = await berth(stack, ["review", "--stack", "test"], unselected);
+    assert.equal(exitCode, 1);
+    assert.match(stdout, /\| `test` \| ⛔ refused \| 3 \| 0 \| 0 \| 1 \| 0 \| 0 \|/);
+    assert.match(stdout, /evicts these running pods: `default\/web`\.\n {2}- \*\*Cure:\*\* .*`BERTH_ALLOW=evictions`/);
+    assert.equal(stdout.match(/\*\*Refused:/g).length, 1);
+    await fails(berth(stack, ["drift"], unselected), /No stack is selected/);
+  });
+
+  it("show a refusal that only the provider can make", async () => {
+    await stack.configure({ pools: { infra: INFRA, typo: { selector: "role=infar" } } });
+    const { exitCode, json } = await berthJson(stack, ["review"]);
+    const refusals = json.stacks[0].findings.filter(({ level }) => level === "refusal");
+    assert.deepEqual([exitCode, json.verdict, refusals.length], [1, "refused", 1]);
+    assert.match(refusals[0].message, /berth:pools.typo.selector: matches no node/);
+  });
+
+  it("all refuse another cluster", async () => {
+    const another = { status: 200, body: { metadata: { name: "kube-system", uid: "another" } } };
+    const proxy = await startProxy(cluster, ({ path }) =>
+      path.endsWith("/namespaces/kube-system") ? another : undefined,
+    );
+    const commands = [["status"], ["review"], ["drift"], ["release", "--yes"]];
+    await Promise.all(
+      commands.map((args) =>
+        fails(berth(stack, args, { env: { KUBECONFIG: proxy.kubeconfig } }), /leads to another one/),
+      ),
+    );
+    assert.ok(proxy.requests.every(({ path }) => path.endsWith("/namespaces/kube-system")));
+  });
+
+  it("release nothing without a yes, and hide the secret in what they show", async () => {
+    await configure({ infra: INFRA }, "first-secret");
+    const output = await fails(
+      writesNothing(cluster, () => berth(stack, ["release"], { input: "n\n" })),
+      /label tier: infra \(was old, which will not come back\)/,
+      /label tenant: \[secret\]/,
+      /Nothing was released/,
+    );
+    assert.doesNotMatch(output, /first-secret/);
+  });
+
+  it("release the claims of an owner with no stack, and only that owner's", async () => {
+    const release = (owner) => berth(stack, ["release", "--context", cluster.context, "--owner", owner, "--yes"]);
+    assert.match(
+      await succeeds(writesNothing(cluster, () => release("berth/tes"))),
+      /no claims .* These have: berth\/test\./,
+    );
+
+    const before = await snapshot(cluster);
+    assert.match(await succeeds(release("berth/test")), /Released 2 objects/);
+    for (const name of ["infra-1", "infra-2"]) delete before[`Node ${name}`].annotations["berth/ledger"];
+    assert.deepEqual(await snapshot(cluster), before);
+  });
+});

@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { checkout } from "../../sandbox/tools/install.js";
+import { berth, berthJson, readProjectFile } from "../support/berth.js";
+import { useCluster } from "../support/cluster.js";
+import { followPage } from "../support/docs.js";
+import { CONTEXT, linkPackage, newUser } from "../support/package.js";
+import { fails, snapshot, succeeds, writesNothing } from "../support/snapshot.js";
+import { newStack } from "../support/stack.js";
+
+const CONFIG = {
+  "kubernetes:context": CONTEXT,
+  nodeservice: true,
+  pools: {
+    infra: { selector: "node-role.kubernetes.io/infra", labels: { tier: "infra" }, taints: "infra:NoSchedule" },
+  },
+};
+
+describe("the identities of docs/permissions.md, running the scripts of the workflows", () => {
+  let cluster, stack, kubeconfigs, temp;
+
+  /** Runs the named step of a workflow as a runner would, with that identity's kubeconfig as its secret. */
+  async function runStep(workflow, name, identity) {
+    const { jobs } = parse(await readProjectFile("templates", "workflows", workflow));
+    const step = Object.values(jobs)
+      .flatMap(({ steps }) => steps)
+      .find((each) => each.name === name);
+    assert.match(step.env.KUBECONFIG_TEXT, new RegExp(`secrets.BERTH_${identity.toUpperCase()}_KUBECONFIG`));
+    const env = {
+      KUBECONFIG: join(temp, "kubeconfig"),
+      KUBECONFIG_TEXT: await readFile(kubeconfigs[identity], "utf8"),
+      RUNNER_TEMP: temp,
+      GITHUB_STEP_SUMMARY: join(temp, "summary.md"),
+      STACK: stack.name,
+    };
+    const script = step.run.replace("node_modules/.bin/berth", join(checkout, "sandbox", "bin", "berth"));
+    return stack.run("bash", ["-ec", script], { env });
+  }
+  const as = (identity) => ({ env: { KUBECONFIG: kubeconfigs[identity] } });
+
+  before(async () => {
+    cluster = await useCluster({ odf: true });
+    const user = await newUser(cluster);
+    await linkPackage(user);
+    await followPage(user, "permissions.md");
+    kubeconfigs = { reader: join(user.home, "reader.kubeconfig"), deployer: join(user.home, "deployer.kubeconfig") };
+    temp = user.home;
+    stack = await newStack(cluster, CONFIG);
+  });
+
+  it("let the reader review a first up, with no check skipped", async () => {
+    await succeeds(writesNothing(cluster, () => runStep("berth-review.yml", "Preview", "reader")));
+    const comment = await readFile(join(temp, "review.md"), "utf8");
+    assert.match(comment, /^## ✅ Can be applied: `test`/);
+    assert.match(comment, /label tier: \(none\) → infra[^]*DaemonSet hpe-nodesvc\/nodeservice: create/);
+  });
+
+  it("do not let the reader apply, read a Secret or reach a kubelet", async () => {
+    const up = () => stack.up({ ...as("reader"), args: ["--skip-preview"] });
+    await fails(writesNothing(cluster, up), /A right is missing: .* may not .*patch nodes/);
+    for (const request of ["list secrets --all-namespaces", "get nodes --subresource proxy"]) {
+      const { stdout } = await stack.run(
+        "kubectl",
+        ["auth", "can-i", "--context", CONTEXT, ...request.split(" ")],
+        as("reader"),
+      );
+      assert.equal(stdout, "no", request);
+    }
+  });
+
+  it("let the deployer apply", async () => {
+    assert.doesNotMatch(await succeeds(runStep("berth-up.yml", "Apply", "deployer")), /Skipped|forbidden/i);
+    assert.equal((await cluster.node("infra-1")).metadata.labels["hpe.com/usenode"], "true");
+  });
+
+  it("let the reader run status and init", async () => {
+    const { json } = await berthJson(stack, ["status"], as("reader"));
+    assert.deepEqual(
+      json.findings.map(({ topic }) => topic),
+      ["coverage"],
+    );
+    assert.equal(json.nodes.find(({ name }) => name === "storage-1").nodeservice.validation.status, "passed");
+    const output = await succeeds(berth(stack, ["init", "--stack", "second"], as("reader")));
+    assert.match(output, /Stack berth\/test has claims on this cluster/);
+    assert.doesNotMatch(output, /Skipped/);
+    await stack.run("rm", ["Pulumi.second.yaml"]);
+  });
+
+  it("let the reader find drift, also on the nodeservice's objects", async () => {
+    await cluster.kubectl("label", "node", "infra-1", "tier=edge", "--overwrite");
+    await cluster.patch("/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets/nodeservice", {
+      spec: { updateStrategy: { rollingUpdate: { maxUnavailable: 7 } } },
+    });
+    const { exitCode, output } = await runStep("berth-drift.yml", "Compare", "reader");
+    assert.equal(exitCode, 2, output);
+    const summary = await readFile(join(temp, "summary.md"), "utf8");
+    assert.match(summary, /^ {6}label tier: edge → infra/m);
+    assert.match(
+      summary,
+      /^ {4}DaemonSet hpe-nodesvc\/nodeservice: changed \(spec.updateStrategy.rollingUpdate.maxUnavailable\)$/m,
+    );
+    await cluster.kubectl("label", "node", "infra-1", "tier=infra", "--overwrite");
+  });
+
+  it("let only the deployer release, after which its destroy takes off the nodeservice and no label", async () => {
+    await fails(
+      writesNothing(cluster, () => berth(stack, ["release", "--yes"], as("reader"))),
+      /A right is missing/,
+    );
+    const before = await snapshot(cluster);
+    await succeeds(berth(stack, ["release", "--yes"], as("deployer")));
+    await succeeds(stack.destroy({ ...as("deployer"), args: ["--skip-preview"] }));
+
+    assert.deepEqual(await cluster.list("/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets"), []);
+    for (const [name, { labels, annotations, spec }] of Object.entries(await snapshot(cluster))) {
+      assert.deepEqual({ labels, spec }, { labels: before[name].labels, spec: before[name].spec });
+      assert.equal(annotations["hpe.com/rack"], "rack1");
+      assert.deepEqual(
+        Object.keys(annotations).filter((key) => /^berth\/|list$/.test(key)),
+        [],
+      );
+    }
+  });
+});

@@ -1,0 +1,166 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { marked } from "marked";
+import { comment, MARKER } from "../../../cli/review/comment.ts";
+import { failedReview } from "../../../cli/review/review.ts";
+import { splitDrift } from "../../../cli/review/split.ts";
+
+const GITHUB_LIMIT = 65_536;
+const NONE = { groups: [], resources: [] };
+const NODES = Array.from({ length: 5000 }, (_, index) => `ip-10-0-${index}.eu-central-1.compute.internal`);
+
+function review({ groups = [], drift = [], findings = [], verdict = "changes", stack = "prod" }) {
+  return { stack, verdict, changes: { ...NONE, groups }, drift: { ...NONE, groups: drift }, findings, errors: [] };
+}
+
+const label = (to, from) => ({ subject: "label tier", from, to });
+const onNodes = (names, ...changes) => ({ kind: "Node", names, changes });
+const refusal = (index, topic = "overlap") => ({
+  level: "refusal",
+  topic,
+  message: `For label tier, pool a${index} sets "x" and pool b${index} sets "y". Both have`,
+  names: NODES,
+  cure: "Give both pools the same value, or narrow a selector.",
+});
+
+function tokensOf(markdown) {
+  const tokens = [];
+  marked.walkTokens(marked.lexer(markdown), (token) => void tokens.push(token));
+  return tokens;
+}
+
+describe("the comment of berth review", () => {
+  it("starts with the worst verdict, and counts what each stack's change does", () => {
+    const findings = [
+      { level: "warning", topic: "evictions", consent: "evictions", message: "Evicts", names: ["a/x", "a/y"] },
+      { level: "warning", topic: "reboots", consent: "reboots", message: "Reboots", names: ["n1"] },
+      { level: "note", topic: "restarts", message: "Restarts", names: ["rbd", "cephfs", "mon"] },
+    ];
+    const groups = [
+      onNodes(["n1", "n2"], label("a")),
+      onNodes(["n2"], label("b")),
+      { ...onNodes(["rbd"], label("c")), kind: "Driver" },
+    ];
+    const lines = comment([
+      review({ stack: "dev", verdict: "unchanged" }),
+      review({ verdict: "disruptive", groups, findings, drift: [onNodes(["n3"], label("d"))] }),
+    ]).split("\n");
+    assert.equal(lines[0], "## ⚠️ Disruptive, and allowed: `prod`");
+    assert.ok(lines.includes("| `dev` | ➖ no changes | 0 | 0 | 0 | 0 | 0 | 0 |"));
+    assert.ok(lines.includes("| `prod` | ⚠️ disruptive | 2 | 1 | 3 | 2 | 1 | 1 |"));
+    assert.equal(lines.at(-1), MARKER);
+  });
+
+  it("shows each refusal with its cure, and each change as old → new", () => {
+    const text = comment([
+      review({ verdict: "refused", findings: [refusal(1)], groups: [onNodes(NODES, label("b", "a"))] }),
+    ]);
+    assert.match(text, /⛔ \*\*Refused:\*\* For label tier, pool a1 .* and 4980 more\.\n {2}- \*\*Cure:\*\* Give both/);
+    assert.match(text, /5000 Nodes: .* and 4980 more\n {2}label tier: a → b\n/);
+    assert.doesNotMatch(text, /Shortened/);
+  });
+
+  it("fits in a comment when each of 5,000 nodes has its own change, and drops none of 300 refusals", () => {
+    const groups = NODES.map((name, index) => onNodes([name], label("é".repeat(60), `old-${index}`)));
+    const warnings = NODES.map((name) => ({ level: "warning", topic: "rack", message: `About ${name}.` }));
+    const stacks = ["a", "b", "c"].map((stack, offset) => {
+      const refusals = Array.from({ length: 100 }, (_, index) => refusal(offset * 100 + index));
+      return review({ stack, verdict: "refused", groups, drift: groups, findings: [...warnings, ...refusals] });
+    });
+    const text = comment(stacks);
+    assert.ok(Buffer.byteLength(text) < GITHUB_LIMIT, `${Buffer.byteLength(text)} bytes`);
+    for (let index = 0; index < 300; index++) assert.ok(text.includes(`pool a${index} sets`), `refusal ${index}`);
+    assert.match(text, /Shortened to fit/);
+  });
+
+  it("counts the refusals that cannot fit, and still shows every kind", () => {
+    const findings = [...NODES.map((_, index) => ({ ...refusal(index), names: ["n"] })), refusal("last", "stranding")];
+    const text = comment([review({ verdict: "refused", findings })]);
+    assert.ok(Buffer.byteLength(text) < GITHUB_LIMIT);
+    const [, more] = /(\d+) more like these/.exec(text);
+    assert.equal(text.match(/pool a\d+ sets/g).length + Number(more), 5000);
+    assert.match(text, /pool alast sets/);
+  });
+
+  it("fits with an annotation of 200 KB", () => {
+    assert.ok(comment([review({ groups: [onNodes(["n"], label("x".repeat(200_000)))] })]).length < 2000);
+  });
+
+  it("keeps any text from the cluster or the config as text", () => {
+    const pieces = [
+      "`",
+      "```",
+      "~~~",
+      "\n",
+      "\n\n",
+      "\r",
+      " ",
+      "|",
+      "\\",
+      "*",
+      "_",
+      "# ",
+      "- ",
+      "1. ",
+      ">",
+      "a",
+      ":",
+      ".",
+      "\u001b[2J",
+    ];
+    const active = [
+      "<img src=x>",
+      "</details>",
+      "<!--",
+      "[a](b)",
+      "@team",
+      "#1",
+      "www.example.com",
+      "http://a.b",
+      ":+1:",
+      "&lt;",
+      "$x$",
+    ];
+    const hostile = fc
+      .array(fc.constantFrom(...pieces, ...active), { minLength: 1, maxLength: 8 })
+      .map((parts) => parts.join(""));
+    const render = (text) => {
+      const finding = {
+        level: "refusal",
+        topic: "conflict",
+        message: `Wants ${text} on`,
+        names: [text],
+        cure: `Mend ${text} now.`,
+      };
+      const groups = [onNodes([text], { subject: text, from: text, to: text })];
+      return comment([review({ verdict: "refused", groups, findings: [finding] }), failedReview("other", text)]);
+    };
+    const structure = (tokens) =>
+      tokens
+        .filter(({ type }) => !["text", "codespan"].includes(type))
+        .map(({ type, raw }) => (type === "html" ? raw : type));
+    const harmless = structure(tokensOf(render("word")));
+
+    const property = fc.property(hostile, (text) => {
+      const tokens = tokensOf(render(text));
+      assert.deepEqual(structure(tokens), harmless);
+      // GitHub makes mentions, references, emoji and formulas of what is left as prose.
+      const prose = tokens.filter(({ type, tokens: inner }) => type === "text" && !inner).map(({ raw }) => raw);
+      assert.doesNotMatch(prose.join(" "), /[@#$&<]|:\S+:/);
+      assert.ok(!render(text).includes("\u001b"));
+    });
+    fc.assert(property, { seed: 6, numRuns: 300 });
+  });
+});
+
+describe("telling drift from a change", () => {
+  it("gives each object's change to one side, and groups both again", () => {
+    const rack = { subject: "annotation rack", to: "r1" };
+    const planned = [onNodes(["a", "b", "c"], label("infra"), rack), onNodes(["d"], label("new", "edited"))];
+    const lastUp = [onNodes(["c"], label("infra")), onNodes(["d"], label("old", "edited")), onNodes(["e"], rack)];
+    assert.deepEqual(splitDrift(planned, lastUp), {
+      changes: [onNodes(["a", "b"], label("infra")), onNodes(["a", "b", "c"], rack), planned[1]],
+      drift: [onNodes(["c"], label("infra"))],
+    });
+  });
+});
