@@ -88,7 +88,7 @@ export async function deploy({
   const isPreview = pulumi.runtime.isDryRun();
   const plan = await planBerth(config, { api, site, isPreview });
   const gate = { settings: JSON.stringify(settings) };
-  await fileReport({ scope: name, ...gate, ...plan.report });
+  await fileReport({ scope: name, isSecret: options.isSecret, ...gate, ...plan.report });
   await announce(plan.report, options.parent);
   if (!isPreview) await requireRights(api, plan.rights);
 

@@ -9,6 +9,7 @@ export interface FiledReport extends Report {
   scope: string;
   /** What was planned, as the Gate keeps it. */
   settings: string;
+  isSecret: boolean;
 }
 
 export async function fileReport(report: FiledReport): Promise<void> {
