@@ -1,6 +1,7 @@
-import { type ChangeGroup, combine, type Finding, isRefusal } from "../../components/report.ts";
+import { about, type ChangeGroup, combine, type Finding, isRefusal } from "../../components/report.ts";
 import { hasSameSettings, planLastUp } from "../stack/last-up.ts";
 import { type Preview, type ResourceChange, runPreview } from "../stack/preview.ts";
+import { hiding } from "../stack/secrets.ts";
 import type { Stack } from "../stack/stack.ts";
 import { splitDrift } from "./split.ts";
 
@@ -45,6 +46,19 @@ function verdictOf(changes: Changes, drift: Changes, findings: readonly Finding[
   return isEmpty(changes) ? "unchanged" : "changes";
 }
 
+function removalFindings({ dropped }: Preview): Finding[] {
+  const named = (type: string): string[] => dropped.filter((step) => step.type === type).map(({ name }) => name);
+  const warning = { level: "warning", topic: "removal" } as const;
+  const nodeservice = "The nodeservice goes, and takes its labels, annotations and disk lists off every node.";
+  return [
+    ...named("NodeServiceNodes").map(() => ({ ...warning, message: nodeservice })),
+    ...about(
+      named("Gate").map((name) => name.replace(/-gate$/, "")),
+      { ...warning, message: "These components are gone from the program, so all their entries are undone" },
+    ),
+  ];
+}
+
 /** What only the provider can tell, such as a selector that never matched, comes as a diagnostic. */
 function findingsOf({ reports, errors, warnings }: Preview): Finding[] {
   const { findings } = combine(reports);
@@ -64,6 +78,19 @@ export async function reviewStack(stack: Stack): Promise<StackReview> {
     preview.refreshed.get(urn) !== undefined || (isSame && stack.settings !== undefined);
   const changes = { groups: groups.changes, resources: preview.resources.filter((each) => !hasDrifted(each)) };
   const drift = { groups: groups.drift, resources: preview.resources.filter(hasDrifted) };
-  const findings = findingsOf(preview);
-  return { stack: stack.name, verdict: verdictOf(changes, drift, findings), changes, drift, findings, errors: [] };
+  const findings = [...findingsOf(preview), ...removalFindings(preview)];
+
+  // Somebody's own program may call settings secret that neither the config nor state has seen yet.
+  const secret = preview.reports
+    .filter(({ isSecret }) => isSecret)
+    .map(({ settings }): unknown => JSON.parse(settings));
+  const hide = hiding(stack.settings ? [] : secret, stack.written);
+  return hide({
+    stack: stack.name,
+    verdict: verdictOf(changes, drift, findings),
+    changes,
+    drift,
+    findings,
+    errors: [],
+  });
 }

@@ -20,6 +20,8 @@ export interface Preview {
   /** One for each component that got as far as a plan. */
   reports: FiledReport[];
   resources: ResourceChange[];
+  /** berth's own steps that the program no longer declares. No report tells what deleting them undoes. */
+  dropped: { type: string; name: string }[];
   /** By URN: each resource that the refresh has read, and what it found changed or gone. */
   refreshed: Map<string, ResourceChange | undefined>;
   /** Those of berth's provider. The program's are in its reports. */
@@ -59,6 +61,8 @@ function listener(preview: Preview): (event: EngineEvent) => void {
     const [started, ended] = [resourcePreEvent?.metadata, resOutputsEvent?.metadata];
     if (started?.op === "refresh") refreshing.add(started.urn);
     else if (started) preview.resources.push(...[changeOf(started) ?? []].flat());
+    if (started?.op === "delete" && started.type.startsWith("berth:"))
+      preview.dropped.push({ type: started.type.replace(/.*:/, ""), name: started.urn.replace(/.*::/, "") });
     // A refresh ends with what it found as its operation.
     if (ended && refreshing.delete(ended.urn)) preview.refreshed.set(ended.urn, changeOf(ended));
 
@@ -74,7 +78,7 @@ function listener(preview: Preview): (event: EngineEvent) => void {
 
 /** Runs the real preview, with a refresh that it does not keep. It takes no lock and never rejects. */
 export async function runPreview({ name, workspace }: Stack): Promise<Preview> {
-  const preview: Preview = { reports: [], resources: [], refreshed: new Map(), warnings: [], errors: [] };
+  const preview: Preview = { reports: [], resources: [], dropped: [], refreshed: new Map(), warnings: [], errors: [] };
   const folder = await mkdtemp(join(tmpdir(), "berth-"));
   const file = join(folder, "reports");
   try {

@@ -18,6 +18,8 @@ export interface Stack extends State {
   /** The `berth:` keys of the stack file. Missing where somebody's own program gives the settings. */
   settings?: Record<string, unknown>;
   hide: Hide;
+  /** The config of the stack file as it is written, ciphertext and all. */
+  written: object;
 }
 
 function valuesOf(config: ConfigMap): Record<string, string> {
@@ -46,6 +48,7 @@ export async function openStack(workspace: LocalWorkspace, name: string): Promis
   const values = valuesOf(config);
   const given = (key: string): string | undefined => (values[key]?.trim() ? values[key].trim() : undefined);
   const settings = settingsFrom(values);
+  const written = await writtenConfig(workspace, name);
   return {
     ...state,
     name,
@@ -53,7 +56,8 @@ export async function openStack(workspace: LocalWorkspace, name: string): Promis
     defaultOwner: `${project.name}/${name.replace(/.*\//, "")}`,
     address: { context: given("kubernetes:context"), kubeconfig: given("kubernetes:kubeconfig") },
     settings: Object.keys(settings).length > 0 ? settings : undefined,
-    hide: hiding(markedSecret(config, state), await writtenConfig(workspace, name)),
+    hide: hiding(markedSecret(config, state), written),
+    written,
   };
 }
 

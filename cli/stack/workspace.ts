@@ -6,7 +6,7 @@ import { PROJECT_FILES } from "../../components/plugin-entry.ts";
 import { messageOf, UserError } from "../../kube/errors.ts";
 
 /** As Pulumi finds it: this folder or one above. */
-export function findProjectRoot(folder = process.cwd()): string | undefined {
+function findProjectRoot(folder = process.cwd()): string | undefined {
   if (PROJECT_FILES.some((file) => existsSync(join(folder, file)))) return folder;
   return dirname(folder) === folder ? undefined : findProjectRoot(dirname(folder));
 }

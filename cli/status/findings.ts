@@ -25,7 +25,7 @@ function gapFinding(gaps: readonly Gap[], { node, pool, coverage: { taints, reas
   const where = pool === undefined ? "a pool with odf: mount" : `pool ${pool}`;
   const cure = objects.every((object) => object.startsWith("DaemonSet"))
     ? "If berth has given it, look at why ODF's operators have not passed it on."
-    : `Have the taint under taints or tolerate of ${where}.`;
+    : `List the taint under taints or tolerate of ${where}, and run pulumi up.`;
   const message = `No ${drivers} volume mounts, because of the taint ${taints.join(" and ")}, on`;
   return {
     ...finding,

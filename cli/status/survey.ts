@@ -12,7 +12,7 @@ import { driverServedBy } from "../../components/tolerations/workloads.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { PODS, within } from "../../kube/collections.ts";
 import { isReady, nameOf, type Node, type Pod, type Workload } from "../../kube/objects.ts";
-import { isRunning, podName, podsOn } from "../../kube/pods.ts";
+import { isAlive, podName, podsOn } from "../../kube/pods.ts";
 import { taintText } from "../../kube/taints.ts";
 import { count } from "../../kube/text.ts";
 import { progress } from "../terminal.ts";
@@ -32,7 +32,7 @@ export interface Snapshot {
 
 function podsOf(api: KubeApi, { metadata: { namespace = "" }, spec }: Workload): Promise<Pod[]> {
   const labelSelector = Object.entries(spec.selector.matchLabels ?? {}).map((pair) => pair.join("="));
-  return api.list<Pod>(within(namespace, PODS), { labelSelector: labelSelector.join(), keep: isRunning });
+  return api.list<Pod>(within(namespace, PODS), { labelSelector: labelSelector.join(), keep: isAlive });
 }
 
 export async function readSnapshot(api: KubeApi): Promise<Snapshot> {

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { cp } from "node:fs/promises";
+import { join } from "node:path";
 import { berth, berthJson } from "../support/berth.js";
 import { useCluster } from "../support/cluster.js";
 import { startProxy } from "../support/proxy.js";
@@ -91,6 +93,19 @@ describe("berth review, drift and release", () => {
     const refusals = json.stacks[0].findings.filter(({ level }) => level === "refusal");
     assert.deepEqual([exitCode, json.verdict, refusals.length], [1, "refused", 1]);
     assert.match(refusals[0].message, /berth:pools.typo.selector: matches no node/);
+  });
+
+  it("hide a program's secret settings, and tell of a component that has left the program", async () => {
+    const program = `import { NodePools } from "./components/index.ts";
+      new NodePools("own", { pools: { a: { nodes: "gpu-1", labels: { k: "hushed" } } } }, { secret: true });`;
+    const own = await newStack(cluster, {}, { program });
+    await cp(join(stack.directory, "state"), join(own.directory, "state"), { recursive: true });
+    const { json } = await berthJson(own, ["review"]);
+    assert.deepEqual(linesOf(json.stacks[0].changes), ["[secret] label k: undefined → [secret]"]);
+    assert.deepEqual(
+      json.stacks[0].findings.map(({ topic, names }) => [topic, names]),
+      [["removal", ["berth"]]],
+    );
   });
 
   it("all refuse another cluster", async () => {
