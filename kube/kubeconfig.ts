@@ -1,10 +1,9 @@
-import { homedir } from "node:os";
-import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { HttpMethod, RequestContext } from "@kubernetes/client-node/dist/gen/http/http.js";
+import { getProxyForUrl } from "proxy-from-env";
 import { type Dispatcher, getGlobalDispatcher } from "undici";
-import { type ClusterAddress, isInline } from "./address.ts";
-import { loadKubeconfigLibrary } from "./client-node.ts";
+import type { ClusterAddress } from "./address.ts";
 import { messageOf, UserError } from "./errors.ts";
+import { loadKubeconfig } from "./kubeconfig-files.ts";
 import { listNames } from "./text.ts";
 
 export interface Credentials {
@@ -14,36 +13,30 @@ export interface Credentials {
   dispatcher: Dispatcher;
 }
 
-async function load({ kubeconfig }: ClusterAddress): Promise<KubeConfig> {
-  const config = new (await loadKubeconfigLibrary()).KubeConfig();
-  try {
-    if (kubeconfig === undefined) config.loadFromDefault();
-    else if (isInline(kubeconfig)) config.loadFromString(kubeconfig);
-    else config.loadFromFile(kubeconfig.replace(/^~(?=\/)/, homedir()));
-  } catch (error) {
-    // After its first line, a YAML error quotes the file, tokens and all.
-    throw new UserError(`Cannot read the kubeconfig: ${messageOf(error).split("\n")[0] ?? ""}`);
-  }
-  return config;
+export async function contextsOf(address: ClusterAddress): Promise<string[]> {
+  return [...new Set((await loadKubeconfig(address)).contexts.map(({ name }) => name))];
 }
 
-/** With no kubeconfig at all, the client makes up a context for localhost:8080. That one does not count. */
-export async function contextsOf(address: ClusterAddress): Promise<string[]> {
-  return (await load(address)).contexts.flatMap(({ name }) => (name === "loaded-context" ? [] : name));
+/** As for kubectl, `HTTPS_PROXY` holds unless the kubeconfig names a proxy, and never for this machine itself. */
+function ambientProxy(server: string): string {
+  return /^\w+:\/\/(localhost|127(\.\d+){3}|\[::1\])(:|\/|$)/.test(server) ? "" : getProxyForUrl(server);
 }
 
 /** Reads the kubeconfig afresh and runs its credential plugin, if it has one. */
 export async function signIn(address: ClusterAddress): Promise<Credentials> {
-  const config = await load(address);
+  const config = await loadKubeconfig(address);
   const context = address.context ?? config.getCurrentContext();
   config.setCurrentContext(context);
-  const server = config.getCurrentCluster()?.server;
-  if (server === undefined) {
+  const cluster = config.getCurrentCluster();
+  if (!cluster) {
     const known = listNames(config.getContexts().map(({ name }) => name));
     const problem = context ? `has no context "${context}"` : "has no current context";
     throw new UserError(`The kubeconfig ${problem}. Set kubernetes:context to one that it has: ${known || "none"}.`);
   }
 
+  const { server } = cluster;
+  if (!URL.canParse(server)) throw new UserError(`The server of context "${context}" is not a URL: ${server}`);
+  if (!cluster.proxyUrl) Object.assign(cluster, { proxyUrl: ambientProxy(server) });
   const request = new RequestContext(server, HttpMethod.GET);
   try {
     await config.applySecurityAuthentication(request);
@@ -53,7 +46,8 @@ export async function signIn(address: ClusterAddress): Promise<Credentials> {
   return {
     context,
     server,
-    headers: request.getHeaders(),
+    // A token file ends in a newline.
+    headers: Object.fromEntries(Object.entries(request.getHeaders()).map(([name, value]) => [name, value.trim()])),
     dispatcher: request.getDispatcher() ?? getGlobalDispatcher(),
   };
 }

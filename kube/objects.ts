@@ -106,6 +106,7 @@ export interface Workload extends KubeObject {
     updateStrategy?: { type?: string };
     template: { metadata?: { labels?: Labels }; spec: PodSpec };
   };
+  status?: { updatedNumberScheduled?: number };
 }
 
 export interface PersistentVolume extends KubeObject {
@@ -115,6 +116,7 @@ export interface PersistentVolume extends KubeObject {
     local?: { path: string };
     nodeAffinity?: { required?: NodeSelector };
   };
+  status?: { phase?: string };
 }
 
 export interface ConfigMap extends KubeObject {

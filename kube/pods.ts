@@ -6,16 +6,18 @@ import type { Pod } from "./objects.ts";
 export const UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed";
 const FEW_NODES = 16;
 
-/** Running or starting on a node, and not on its way out. */
-export function isRunning({ metadata, spec, status }: Pod): boolean {
-  return (
-    Boolean(spec.nodeName) && !metadata.deletionTimestamp && !["Succeeded", "Failed"].includes(status?.phase ?? "")
-  );
+/** Neither finished nor on its way out. */
+export function isAlive({ metadata, status }: Pod): boolean {
+  return !metadata.deletionTimestamp && !["Succeeded", "Failed"].includes(status?.phase ?? "");
+}
+
+export function isRunning(pod: Pod): boolean {
+  return isAlive(pod) && pod.spec.nodeName !== undefined;
 }
 
 /** The pods that run on these nodes. For a few nodes the server does the choosing. */
 export async function podsOn(api: KubeApi, nodes: ReadonlySet<string>): Promise<Pod[]> {
-  const keep = (pod: Pod): boolean => isRunning(pod) && nodes.has(pod.spec.nodeName ?? "");
+  const keep = (pod: Pod): boolean => isAlive(pod) && nodes.has(pod.spec.nodeName ?? "");
   const selectors =
     nodes.size > FEW_NODES ? [UNFINISHED] : [...nodes].map((node) => `${UNFINISHED},spec.nodeName=${node}`);
   return (await pMap(selectors, (fieldSelector) => api.list(PODS, { fieldSelector, keep }))).flat();

@@ -114,8 +114,11 @@ export class Transport {
       });
 
     this.#hasAnswered = true;
+    if (statusCode < 400 && answer.contentType.includes("html")) {
+      throw new UserError(`Context "${context}" leads to a web page at ${url.origin}, not to a Kubernetes API server.`);
+    }
     if (statusCode < 300) return answer;
-    if (statusCode === 401 && used === this.#credentials) this.#credentials = signIn(this.#address);
+    if (statusCode === 401 && used === this.#credentials) await (this.#credentials = signIn(this.#address));
     if (retryAfter > 0) await sleep(Math.min(retryAfter * 1000, OUTAGE_MS));
     throw new ApiError(statusCode, explain(statusCode, reasonIn(answer), context));
   }
