@@ -92,7 +92,10 @@ export async function deploy({
   await announce(plan.report, options.parent);
   if (!isPreview) await requireRights(api, plan.rights);
 
-  await declare(plan, config, gate, new Sequence(site, options));
+  const sequence = new Sequence(site, options);
+  await declare(plan, config, gate, sequence);
+  // Outputs are stored as soon as they are known, and must not tell of a run that a later step refuses.
+  await sequence.finished();
   return {
     pools: Object.fromEntries(plan.members.map(({ pool, nodes }) => [pool.name, nodes.length])),
     aks: plan.eviction.aks,

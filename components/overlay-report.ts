@@ -65,7 +65,8 @@ function foldPlacements(changes: readonly Change[]): Change[] {
 
 function changesOf({ kind, before, after, edits }: PlannedObject<KubeObject>): Change[] {
   if (edits.length > 0) return kind === "StorageCluster" ? foldPlacements(edits.map(changeOf)) : edits.map(changeOf);
-  const [from, to] = [before, after].map(({ metadata }) => metadata.annotations?.[LEDGER_ANNOTATION] && "claims");
+  const has = ({ metadata }: KubeObject): string | undefined => metadata.annotations?.[LEDGER_ANNOTATION];
+  const [from, to] = [has(before) && "old claims", has(after) && "new claims"];
   return [{ subject: `annotation ${LEDGER_ANNOTATION}`, from, to, note: "only berth's record changes" }];
 }
 
@@ -93,7 +94,7 @@ function conflictFinding({ slot, ours, theirs, claimants }: Conflict, { owner }:
     level: "refusal",
     topic: "conflict",
     message: `This stack wants ${subjectOf(slot)} ${wish(ours)}, but stack ${listNames(others)} wants it ${wish(theirs)} on`,
-    cure: "Give both the same value. If that stack is gone, drop its claims with berth release --owner.",
+    cure: "Agree on one value. To change a value that both have, take the key out of one stack first. If that stack is gone, drop its claims with berth release --owner.",
   };
 }
 
@@ -117,12 +118,16 @@ function findingsOf({ kind, before, after, conflicts, staying }: PlannedObject<K
     });
   }
   if (after !== before && annotationBytes(after) > ANNOTATION_BYTES) {
+    const cure =
+      kind === "Node"
+        ? "Shorten or delete the largest annotations there."
+        : "Cover many taints with one Exists toleration in berth:odf.tolerations.";
     const message = "With berth's entries and its ledger, annotations would pass Kubernetes' limit of 256 KiB on";
     findings.push({
       level: "refusal",
       topic: "size",
       message,
-      cure: "Shorten or delete the largest annotations there.",
+      cure: cure,
     });
   }
   return findings.map((finding) => ({

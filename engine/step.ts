@@ -49,6 +49,11 @@ export class Sequence {
     return step;
   }
 
+  /** Resolves when the engine is through with all that was declared. After a failure it ends the program instead. */
+  finished(): Promise<unknown> {
+    return new Promise((resolve) => pulumi.all(this.#last.map(({ urn }) => urn)).apply(resolve));
+  }
+
   /** Takes other providers' resources into the order. `declare` gives each the options that it is handed. */
   include(declare: (options: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] }) => pulumi.Resource[]): void {
     this.#last = [...this.#last, ...declare({ parent: this.#parent, dependsOn: this.#last })];

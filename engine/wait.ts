@@ -10,6 +10,8 @@ export interface Wait {
   patienceMs: number;
   /** One line for each thing that is not there yet, with the reason. None ends the wait. */
   outstanding: () => Promise<string[]>;
+  /** A count of other work on the way there. Its rise is progress too. */
+  headway?: () => number;
   /** What a timeout leaves behind, and what to do next. */
   advice: string;
 }
@@ -18,11 +20,15 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 
 /** Polls until nothing is outstanding. Progress is a new low in the count, so a flapping pod cannot keep it going. */
-export async function waitFor({ what, patienceMs, outstanding, advice }: Wait, run: Run): Promise<void> {
+export async function waitFor({ what, patienceMs, outstanding, headway, advice }: Wait, run: Run): Promise<void> {
   const started = Date.now();
   let [fewest, lastProgress, shown] = [Infinity, started, ""];
+  let done = Infinity;
   for (let left = await outstanding(); left.length > 0; left = await outstanding()) {
     if (left.length < fewest) [fewest, lastProgress] = [left.length, Date.now()];
+    const doneNow = headway?.() ?? 0;
+    if (doneNow > done) lastProgress = Date.now();
+    done = doneNow;
     if (run.signal.aborted || Date.now() - lastProgress >= patienceMs) {
       const why = run.signal.aborted ? "Stopped" : `No progress for ${patienceMs / 1000} s`;
       throw new UserError(`${why} while waiting for ${what}: ${listNames(left)}.\n${advice}`);

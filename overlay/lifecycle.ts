@@ -44,7 +44,8 @@ function refuseLeftovers(leftovers: readonly string[], { site, warn }: Pick<Run,
   if (leftovers.length === 0) return;
   const found = `The cluster records entries under ${site.owner} that neither the stack's state nor its config knows: ${listNames(leftovers)}.`;
   if (!consentOf(site).has("leftovers")) {
-    const causes = "They are from an interrupted run, a lost state file, another stack of this name, or forged.";
+    const causes =
+      "They are from an interrupted run (an up with that run's config takes them in), a lost state file, another stack of this name, or forged.";
     throw new UserError(`${found}\n${causes} berth would put back what they replaced. ${howToConsent("leftovers")}`);
   }
   warn(`${found} Allowed: leftovers.`);

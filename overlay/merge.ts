@@ -11,6 +11,8 @@ export interface Wants {
   set?: Entries;
   /** Slots that must be empty. */
   remove?: readonly Slot[];
+  /** Claims that stay as they are, and are not mended either. */
+  keep?: readonly Slot[];
   /** By parent: the defaults to restate because berth creates that parent. They come and go with it. */
   scaffolding?: Readonly<Record<Slot, Entries>>;
 }
@@ -110,8 +112,8 @@ export function merge<T extends KubeObject>(before: T, claimant: string, intent:
   return { before, after, edits, staying, conflicts };
 }
 
-export function wantedSlots({ set = {}, remove = [], scaffolding = {} }: Wants): Slot[] {
-  return [...Object.keys(set), ...remove, ...Object.values(scaffolding).flatMap(Object.keys)];
+export function wantedSlots({ set = {}, remove = [], keep = [], scaffolding = {} }: Wants): Slot[] {
+  return [...Object.keys(set), ...remove, ...keep, ...Object.values(scaffolding).flatMap(Object.keys)];
 }
 
 function joinParts(a: unknown, b: unknown): unknown {

@@ -24,12 +24,12 @@ export function disowned<T extends KubeObject>(object: T, whose: Whose): T {
   return draft.finish();
 }
 
-/** The labels from before those claimants came. Drift does not show in them, since the next `up` mends it. */
+/** The labels from before those claimants came. Where they changed one, drift does not show: the next `up` mends it. */
 export function labelsWithout(object: KubeObject, whose: Whose): Labels {
   const labels = new Map(Object.entries(object.metadata.labels ?? {}));
-  for (const [slot, { before, by }] of Object.entries(readLedger(object).entries)) {
+  for (const [slot, { before, wrote, by }] of Object.entries(readLedger(object).entries)) {
     const [top, section, key = ""] = placeOf(slot).path;
-    if (top !== "metadata" || section !== "labels" || !by.every(whose)) continue;
+    if (top !== "metadata" || section !== "labels" || !by.every(whose) || before === wrote) continue;
     if (typeof before === "string") labels.set(key, before);
     else labels.delete(key);
   }

@@ -19,6 +19,9 @@ interface State extends Work<unknown, unknown> {
 /** Properties as they travel, with their secrets still marked. */
 type Wire = Record<string, unknown>;
 
+const DESTROY_READS_STATE =
+  "A destroy goes by the settings of the last up. An edit of the stack file counts once pulumi up has run with it.";
+
 function stateOf(wire: Wire): State {
   return reveal(wire) as State;
 }
@@ -121,9 +124,14 @@ export function createProvider(): Provider {
 
     delete: reporting(async (_id: string, urn: string, outputs: Wire) => {
       const state = stateOf(outputs);
-      const run = await startRun(urn, state.site, cancellation.signal);
-      if (["Gate", "Eviction", "Overlay"].includes(typeOf(urn))) await guardOnce(run);
-      await (await lifecycleOf(urn)).remove?.(state, run);
+      try {
+        const run = await startRun(urn, state.site, cancellation.signal);
+        if (["Gate", "Overlay", "Eviction"].includes(typeOf(urn))) await guardOnce(run);
+        await (await lifecycleOf(urn)).remove?.(state, run);
+      } catch (error) {
+        const pointsToConfig = error instanceof UserError && /berth:allow|kubeconfig|credentials/.test(error.message);
+        throw pointsToConfig ? new UserError(`${error.message}\n${DESTROY_READS_STATE}`) : error;
+      }
     }),
 
     cancel() {

@@ -1,7 +1,7 @@
 import type { KubeApi } from "../../kube/api.ts";
 import { DAEMON_SETS, PERSISTENT_VOLUMES, PODS, within } from "../../kube/collections.ts";
 import { nameOf, type PersistentVolume, type Pod, type PodSpec, type Workload } from "../../kube/objects.ts";
-import { isRunning, podsOn } from "../../kube/pods.ts";
+import { isAlive, podsOn } from "../../kube/pods.ts";
 import { fits } from "../../kube/scheduling.ts";
 import { type Forecast, restarting } from "../tolerations/forecast.ts";
 import { driverServedBy, partOf, partOfPod } from "../tolerations/workloads.ts";
@@ -16,7 +16,7 @@ export interface Scene {
   odf?: Forecast;
   /** The pods on narrowed nodes, and on those that a restarted CSI plugin would not come back to. */
   pods: readonly Pod[];
-  /** All pods in ODF's namespace. */
+  /** All pods in ODF's namespace, those that wait for a node too. */
   odfPods: readonly Pod[];
   /** By the namespace and name of their claim. */
   volumes: ReadonlyMap<string, PersistentVolume>;
@@ -48,10 +48,10 @@ export async function readVolumes(api: KubeApi, pods: readonly Pod[]): Promise<M
   const claims = new Set(pods.flatMap(claimsOf));
   const claimOf = ({ spec: { claimRef } }: PersistentVolume): string =>
     `${claimRef?.namespace ?? ""}/${claimRef?.name ?? ""}`;
-  const volumes =
-    claims.size > 0
-      ? await api.list<PersistentVolume>(PERSISTENT_VOLUMES, { keep: (volume) => claims.has(claimOf(volume)) })
-      : [];
+  // A retained volume goes on naming the claim that it once had.
+  const keep = (volume: PersistentVolume): boolean =>
+    claims.has(claimOf(volume)) && !["Released", "Failed"].includes(volume.status?.phase ?? "");
+  const volumes = claims.size > 0 ? await api.list(PERSISTENT_VOLUMES, { keep }) : [];
   return new Map(volumes.map((volume) => [claimOf(volume), volume]));
 }
 
@@ -87,10 +87,7 @@ export async function readScene(
   const [pods = [], odfPods = [], daemonSets = [], machineConfigPools = []] = await Promise.all([
     read("the check for pods that would be evicted or lose their storage", podsOn(api, atStake)),
     odf &&
-      read(
-        "the check that ODF's pods can start again",
-        api.list<Pod>(within(odf.namespace, PODS), { keep: isRunning }),
-      ),
+      read("the check that ODF's pods can start again", api.list<Pod>(within(odf.namespace, PODS), { keep: isAlive })),
     narrowed.size > 0 ? read("the check of other DaemonSets", api.list<Workload>(DAEMON_SETS)) : [],
     [...narrowed.values()].some(changesLabels)
       ? read("the check for reboots", api.list<SelectsNodes>(MACHINE_CONFIG_POOLS))

@@ -9,6 +9,8 @@ import { findOverlaps, groupNodes } from "./entries.ts";
 import type { Membership } from "./members.ts";
 import { planPreflight, type PreflightSpec } from "./preflight.ts";
 
+export const PART = "pools";
+
 export interface PoolsPlan {
   overlay: OverlayPlan<Node>;
   preflight: PreflightSpec;
@@ -36,7 +38,7 @@ export function planPools(memberships: readonly Membership[], nodes: readonly No
   const overlaps = findOverlaps(groups);
   const preflight = planPreflight(memberships);
   const overlay = planOverlay(site, {
-    part: "pools",
+    part: PART,
     live: [{ source: NODES, objects: nodes }],
     groups: Object.fromEntries(
       groups.map(({ key, names, wants }) => [key, { kind: NODES.kind, names: packNames(names), ...wants }]),

@@ -50,6 +50,19 @@ const annotationKey = keyName
   .refine((key) => !key.startsWith("berth/"), "is berth's own record; leave it out")
   .refine((key) => ![...MEASURED_ANNOTATIONS].includes(key), "is measured by the nodeservice; leave it out");
 
+/** HPE spells its values `True` and `False`, and YAML has lost the letter case of a boolean. */
+const annotations = z.preprocess(
+  (given, context) => {
+    for (const [key, value] of isMap(given) ? Object.entries(given) : []) {
+      const message = "YAML read this as a boolean, perhaps not as you wrote it; quote it";
+      if (key.startsWith("hpe.com/") && typeof value === "boolean")
+        context.addIssue({ code: "custom", path: [key], message });
+    }
+    return given;
+  },
+  mapOf(annotationKey, verbatim),
+);
+
 const NOT_OURS = "is set and lifted by Kubernetes itself; leave it out";
 
 /** `key` stands for all three effects. A value is allowed, so that a taint can be pasted whole, but does not count. */
@@ -73,7 +86,7 @@ const fields = section({
   rack: plainName.optional().describe("The hpe.com/rack annotation."),
   rackFromLabel: keyName.optional().describe("The node label to take hpe.com/rack from."),
   labels: mapOf(keyName, labelValue).default({}).describe("Other labels."),
-  annotations: mapOf(annotationKey, verbatim).default({}).describe("Other annotations."),
+  annotations: annotations.default({}).describe("Other annotations."),
   taints: listOf(taint.refine((parsed) => !isTransient(parsed), NOT_OURS))
     .default([])
     .describe("key=value:Effect, key:Effect or {key, value, effect}."),

@@ -7,6 +7,7 @@ import { readLedger } from "../../overlay/ledger.ts";
 import { type Chores, join, wantedSlots, type Wants } from "../../overlay/merge.ts";
 import { type OverlayPlan, planOverlay } from "../../overlay/plan.ts";
 import type { Slot } from "../../overlay/slot.ts";
+import { claimedSlots } from "../../overlay/views.ts";
 import { copiesOn, isOperatorsNow } from "./copies.ts";
 import type { Odf } from "./objects.ts";
 import { asEntries, objectKey, type Route } from "./route.ts";
@@ -84,4 +85,16 @@ export function planEntries(
       .reduce(join, { ...copies, handOver, release });
   };
   return planOverlay(site, { part: PART, live: odf.live, groups, choresFor });
+}
+
+/** The overlay that writes nothing. What the stack gave ODF before stays, and is still known to a destroy. */
+export function planToLeaveAlone(odf: Odf | undefined, site: Site): OverlayPlan<KubeObject> {
+  const live = odf?.live ?? [];
+  const groups = live.flatMap(({ source: { kind }, objects }) =>
+    objects.flatMap((object) => {
+      const keep = claimedSlots(object, (claimant) => claimant === claimantOf(site, PART));
+      return keep.length > 0 ? [[objectKey(kind, object), { kind, names: nameOf(object), keep }] as const] : [];
+    }),
+  );
+  return planOverlay(site, { part: PART, live, groups: Object.fromEntries(groups) });
 }

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import { valueAt, withValueAt } from "../../kube/json.ts";
 import type { KubeObject, PodSpec, Toleration } from "../../kube/objects.ts";
 import { covers, tolerationText } from "../../kube/taints.ts";
 import { itemsAt } from "../../overlay/access.ts";
@@ -9,13 +11,30 @@ import type { OdfWorkload, Part } from "./workloads.ts";
 export interface Forecast {
   namespace: string;
   workloads: readonly OdfWorkload[];
-  /** The very same spec if its tolerations stay as they are. */
+  /** The very same spec if the pods are not going to be replaced. */
   specAfter: (part: Part | undefined, spec: PodSpec) => PodSpec;
 }
 
 interface Shift {
   wanted: readonly Toleration[];
-  lifted: ReadonlySet<string>;
+  lifted: readonly string[];
+  /** Whether the route gives its pods anything other than before. */
+  isChange: boolean;
+}
+
+function shiftOf(route: Route, edited: KubeObject, wanted: Wanted): Shift {
+  const [before = [], after = []] = [route.object, edited].map((object) =>
+    [...route.implied, ...(itemsAt(object, route.list) as Toleration[])].map(tolerationText),
+  );
+  const lifted = [...new Set(before)].filter((text) => !after.includes(text));
+
+  // Restated defaults that come or go with their block change nothing. Those that change while it stays do.
+  const [was, is] = [route.object, edited].map((object) =>
+    valueAt(withValueAt(object, route.list, undefined), route.list.slice(0, -1)),
+  );
+  const isRestated = route.list[0] === "spec" && was !== undefined && is !== undefined && !isDeepStrictEqual(was, is);
+  const isChange = isRestated || lifted.length > 0 || after.some((text) => !before.includes(text));
+  return { wanted: wantedOn(route, wanted), lifted, isChange };
 }
 
 export function forecast(
@@ -26,20 +45,18 @@ export function forecast(
 ): Forecast {
   const shifts = new Map<Part | undefined, Shift>();
   for (const route of routes) {
-    const [before = [], after = []] = [route.object, afterOf(route)].map(
-      (object) => itemsAt(object, route.list) as Toleration[],
-    );
-    const staying = new Set([...route.implied, ...after].map(tolerationText));
-    const lifted = new Set(before.map(tolerationText).filter((text) => !staying.has(text)));
-    for (const part of route.parts) shifts.set(part, { wanted: wantedOn(route, wanted), lifted });
+    const shift = shiftOf(route, afterOf(route), wanted);
+    for (const part of route.parts) shifts.set(part, shift);
   }
 
   function specAfter(part: Part | undefined, spec: PodSpec): PodSpec {
     const [shift, present = []] = [shifts.get(part), spec.tolerations];
     if (!shift) return spec;
-    const kept = present.filter((toleration) => !shift.lifted.has(tolerationText(toleration)));
+    // A pod can have a toleration twice, from two lists. Then it keeps one.
+    const texts = present.map(tolerationText);
+    const kept = present.filter((_, index) => !shift.lifted.some((text) => texts.indexOf(text) === index));
     const added = shift.wanted.filter((toleration) => !kept.some((existing) => covers(existing, toleration)));
-    return kept.length === present.length && added.length === 0 ? spec : { ...spec, tolerations: [...kept, ...added] };
+    return shift.isChange || added.length > 0 ? { ...spec, tolerations: [...kept, ...added] } : spec;
   }
   return { namespace, workloads, specAfter };
 }

@@ -15,7 +15,7 @@ export interface Subscription extends KubeObject {
   status?: { installedCSV?: string };
 }
 
-interface Reconciled {
+export interface Reconciled {
   reconcileStrategy?: string;
 }
 
@@ -27,10 +27,12 @@ export interface StorageCluster extends KubeObject {
     multiCloudGateway?: Reconciled;
     allowRemoteStorageConsumers?: boolean;
     arbiter?: { enable?: boolean; disableMasterNodeToleration?: boolean };
-    nfs?: { enable?: boolean };
+    nfs?: Reconciled & { enable?: boolean };
     mirroring?: { enabled?: boolean };
     managedResources?: {
       cephFilesystems?: Reconciled & { activeMetadataServers?: number };
+      cephCluster?: Reconciled;
+      cephToolbox?: Reconciled;
       cephObjectStores?: Reconciled;
     };
   };

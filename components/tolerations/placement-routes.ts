@@ -2,7 +2,7 @@ import type { Json } from "../../kube/json.ts";
 import { slotOf } from "../../overlay/slot.ts";
 import { withoutClaims } from "../../overlay/views.ts";
 import { DEFAULTS, OCS_TOLERATION } from "./defaults.ts";
-import { modeOf, runsCeph, STORAGE_CLUSTERS, type StorageCluster } from "./objects.ts";
+import { modeOf, type Reconciled, runsCeph, STORAGE_CLUSTERS, type StorageCluster } from "./objects.ts";
 import {
   BEHAVIOUR,
   type Default,
@@ -22,6 +22,11 @@ function isEmptyKey(cluster: StorageCluster, key: string): boolean {
   );
 }
 
+/** The operator passes nothing on to a part that it ignores, or only made once. */
+function isKeptUp({ reconcileStrategy = "" }: Reconciled = {}): boolean {
+  return !["ignore", "init"].includes(reconcileStrategy);
+}
+
 function featuresOf(
   cluster: StorageCluster,
   release: Release,
@@ -37,11 +42,12 @@ function featuresOf(
   return {
     any: true,
     ceph,
-    storage: modeOf(cluster) !== "standalone object gateway",
-    noobaa: multiCloudGateway?.reconcileStrategy !== "ignore",
-    filesystem: ceph && managedResources?.cephFilesystems?.reconcileStrategy !== "ignore",
-    objectStore: ceph && managedResources?.cephObjectStores?.reconcileStrategy !== "ignore",
-    nfs: ceph && nfs?.enable === true,
+    daemons: ceph && isKeptUp(managedResources?.cephCluster),
+    toolbox: modeOf(cluster) !== "standalone object gateway" && isKeptUp(managedResources?.cephToolbox),
+    noobaa: isKeptUp(multiCloudGateway),
+    filesystem: ceph && isKeptUp(managedResources?.cephFilesystems),
+    objectStore: ceph && isKeptUp(managedResources?.cephObjectStores),
+    nfs: ceph && nfs?.enable === true && isKeptUp(nfs),
     mirroring: ceph && (mirroring?.enabled === true || running.has("rbd-mirror")),
     arbiter: ceph && arbiter?.enable === true && !arbiterFollowsAll,
     providerApi: ceph && (release !== 418 || allowRemoteStorageConsumers === true),

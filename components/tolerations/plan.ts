@@ -1,5 +1,5 @@
 import type { Site } from "../../engine/site.ts";
-import { type KubeObject, nameOf } from "../../kube/objects.ts";
+import { type KubeObject, nameOf, type PodSpec } from "../../kube/objects.ts";
 import { claimantOf, ofComponent } from "../../overlay/claimant.ts";
 import type { OverlayPlan } from "../../overlay/plan.ts";
 import { claimedSlots } from "../../overlay/views.ts";
@@ -8,7 +8,7 @@ import { about, combine, type Finding, type Report } from "../report.ts";
 import { withCopiesAdopted } from "./copies.ts";
 import { hasFixedCsi } from "./csi-routes.ts";
 import type { Discovery } from "./discover.ts";
-import { PART, planEntries } from "./entries.ts";
+import { PART, planEntries, planToLeaveAlone } from "./entries.ts";
 import { type Forecast, forecast, restarting } from "./forecast.ts";
 import { isKnown, NEWEST, releaseText } from "./releases.ts";
 import { objectKey, type Route } from "./route.ts";
@@ -67,8 +67,22 @@ function installationFindings(
   ];
 }
 
+function leaveAlone({ odf, namespace, workloads }: Discovery, site: Site): OdfPlan {
+  const overlay = planToLeaveAlone(odf, site);
+  const findings = about(Object.keys(overlay.work("add").spec.groups), {
+    level: "note",
+    topic: "stays",
+    message: "berth:odf is false, so the tolerations from earlier runs stay as they are on",
+    cure: "A destroy takes them off. So does an up without berth:odf, once no pool needs them.",
+  });
+  const outlook =
+    namespace === undefined ? undefined : { namespace, workloads, specAfter: (_: unknown, spec: PodSpec) => spec };
+  return { overlay, forecast: outlook, report: { changes: [], findings } };
+}
+
 export function planOdf(config: Pick<OdfConfig, "use">, wanted: Wanted, discovery: Discovery, site: Site): OdfPlan {
   const { odf, namespace, workloads } = discovery;
+  if (config.use === "off") return leaveAlone(discovery, site);
   const { routes, emptied } = odf
     ? routesOf(withCopiesAdopted(odf, claimantOf(site, PART)), workloads)
     : { routes: [], emptied: [] };

@@ -62,7 +62,8 @@ export type Feature =
   | "mirroring"
   | "arbiter"
   | "providerApi"
-  | "storage"
+  | "toolbox"
+  | "daemons"
   | "noobaa"
   | "any";
 
@@ -89,7 +90,7 @@ export interface PlacementKey {
 
 /** `all` reaches mons, mgrs and OSDs. Their own keys add nothing, and an OSD key can crash the operator. */
 export const PLACEMENT_KEYS: Readonly<Record<string, PlacementKey>> = {
-  all: { read: EVERY, needs: "ceph" },
+  all: { read: EVERY, needs: "daemons" },
   arbiter: { read: EVERY, needs: "arbiter", hasNoOcs: true },
   mds: {
     read: EVERY,
@@ -105,7 +106,7 @@ export const PLACEMENT_KEYS: Readonly<Record<string, PlacementKey>> = {
   "rbd-mirror": { read: EVERY, needs: "mirroring" },
   "noobaa-core": { read: EVERY, needs: "noobaa" },
   "noobaa-standalone": { read: EVERY, needs: "noobaa" },
-  toolbox: { read: EVERY, needs: "storage", ocsIsAdded: upTo(419) },
+  toolbox: { read: EVERY, needs: "toolbox", ocsIsAdded: upTo(419) },
   "metrics-exporter": { read: from(416), needs: "any", ocsIsAdded: upTo(419), displaces: { storageNodes: upTo(419) } },
   "api-server": {
     read: from(416),

@@ -13,7 +13,11 @@ import type { OdfWorkload, Part } from "./workloads.ts";
 const CHILD_OPERATOR = /^operator:(odf-|ocs-|mcg-|noobaa-|rook-ceph-|cephcsi-|csi-addons|recipe|ibm-storage-odf-)/;
 
 export function followsParent({ release }: Odf, { spec }: Subscription): boolean {
-  return during(BEHAVIOUR.subscriptionsFollow, release) && spec.name !== PARENT_PACKAGE;
+  return (
+    during(BEHAVIOUR.subscriptionsFollow, release) &&
+    spec.name !== PARENT_PACKAGE &&
+    CHILD_OPERATOR.test(`operator:${spec.name}`)
+  );
 }
 
 /** odf-operator gives two children its own toleration, unless its list has anything with that key and operator. */
@@ -29,7 +33,7 @@ function keepOcsForChildren(tolerations: readonly Toleration[]): Toleration[] {
 function subscriptionRoutes(odf: Odf, running: ReadonlySet<Part | undefined>): Route[] {
   const children = [...running].flatMap((part) => (part && CHILD_OPERATOR.test(part) ? part : []));
   return odf.subscriptions
-    .filter((subscription) => !followsParent(odf, subscription))
+    .filter(({ spec }) => spec.name === PARENT_PACKAGE || !during(BEHAVIOUR.subscriptionsFollow, odf.release))
     .map((subscription) => ({
       kind: SUBSCRIPTIONS.kind,
       object: subscription,

@@ -1,19 +1,21 @@
 import type { Lifecycle, Work } from "../../engine/lifecycle.ts";
 import { packNames, unpackNames } from "../../engine/names.ts";
 import { waitFor } from "../../engine/wait.ts";
-import { NODES, PODS, within } from "../../kube/collections.ts";
-import { isReady, nameOf, type Node, type Pod, type Taint } from "../../kube/objects.ts";
+import { nameOf, type Taint } from "../../kube/objects.ts";
 import { listNames } from "../../kube/text.ts";
 import { claimantOf } from "../../overlay/claimant.ts";
 import { merge } from "../../overlay/merge.ts";
 import { rewriteAll } from "../../overlay/write.ts";
+import { checkNewcomers } from "../guards/check.ts";
+import type { NodeChange } from "../guards/node-changes.ts";
+import { sweepNodes } from "../guards/sweep.ts";
+import { enforce } from "../guards/verdict.ts";
 import { copiesOn } from "./copies.ts";
 import { discoverOdf } from "./discover.ts";
 import { PART } from "./entries.ts";
-import { type Landing, lackingTolerations, unservedNodes } from "./readiness.ts";
+import { forecastOf, type Landing, lookAt, type OdfNow, outstandingIn } from "./readiness.ts";
 import { routesOf } from "./routes.ts";
 import type { Wanted } from "./wanted.ts";
-import { listWorkloads } from "./workloads.ts";
 
 interface WaitSpec {
   wanted: Wanted;
@@ -46,44 +48,50 @@ export function waitWork(
   };
 }
 
+function withTaints({ node, taints }: Landing): NodeChange {
+  return {
+    before: node,
+    after: { ...node, spec: { ...node.spec, taints: [...taints, ...(node.spec?.taints ?? [])] } },
+  };
+}
+
 /** Holds back the taints until ODF can live with them. */
 export const odfWait: Lifecycle<WaitWork["spec"], WaitPending> = {
   async apply({ spec: { wanted, patienceMs }, pending }, run) {
-    if (wanted.nodePlugins.length === 0) return;
-    const { api } = run;
-    const { odf, workloads: first } = await discoverOdf(api);
+    const { odf, workloads } = wanted.nodePlugins.length > 0 ? await discoverOdf(run.api) : {};
     if (!odf) return;
-    const { routes } = routesOf(odf, first);
     const taintsOf = new Map(
       pending?.landings.flatMap(({ nodes, taints }) => unpackNames(nodes).map((name) => [name, taints] as const)),
     );
-    let down: string[] = [];
+    const look = (): Promise<OdfNow> =>
+      lookAt(run.api, { namespace: odf.namespace, wanted, ...routesOf(odf, workloads ?? []) }, taintsOf);
 
-    async function outstanding(namespace: string): Promise<string[]> {
-      const [workloads, nodes, pods] = await Promise.all([
-        listWorkloads(api, namespace),
-        taintsOf.size > 0 ? api.list<Node>(NODES) : [],
-        api.list<Pod>(within(namespace, PODS), {
-          keep: ({ spec }) => spec.nodeName === undefined || taintsOf.has(spec.nodeName),
-        }),
-      ]);
-      const toTaint = nodes.filter((node) => taintsOf.has(nameOf(node)));
-      down = toTaint.filter((node) => !isReady(node)).map(nameOf);
-      const landings = toTaint
-        .filter(isReady)
-        .map((node): Landing => ({ node, taints: taintsOf.get(nameOf(node)) ?? [] }));
-      const odfNow = { routes, wanted, workloads, pods, isRolloutBlocked: !nodes.every(isReady) };
-      return [...lackingTolerations(odfNow), ...unservedNodes(odfNow, landings)];
-    }
+    let now: OdfNow | undefined;
+    const wait = {
+      what: "ODF",
+      patienceMs,
+      outstanding: async () => outstandingIn((now = await look())),
+      // A DaemonSet rolls over all nodes in an order of its own, and may reach these last.
+      headway: () => now?.workloads.reduce((sum, { status }) => sum + (status?.updatedNumberScheduled ?? 0), 0) ?? 0,
+      advice: "No taint was applied. Mend the cause and run pulumi up again: it goes on from here.",
+    };
+    await waitFor(wait, run);
+    if (!now) return;
 
-    const advice = "No taint was applied. Mend the cause and run pulumi up again: it goes on from here.";
-    await waitFor({ what: "ODF", patienceMs, advice, outstanding: () => outstanding(odf.namespace) }, run);
-    if (down.length > 0)
-      run.warn(`These nodes are not Ready, so berth did not wait for their CSI plugins: ${listNames(down)}.`);
+    const skipped = now.down.filter((name) => taintsOf.has(name));
+    if (skipped.length > 0)
+      run.warn(`These nodes are not Ready, so berth did not wait for their CSI plugins: ${listNames(skipped)}.`);
+    // The wait can take an hour, and pods come and go meanwhile.
+    const harm = await checkNewcomers(run.api, now.landings.map(withTaints), forecastOf(now));
+    enforce(harm, "Pods have come to these nodes while berth waited, so no taint was applied.", {
+      ...run,
+      warn: () => undefined,
+    });
   },
 
   /** After an upgrade with no `up` since, copies of berth's entries are in no ledger, and the Overlay would miss them. */
   async remove({ spec }, run) {
+    await sweepNodes(run);
     const { odf } = spec.wanted.nodePlugins.length > 0 ? await discoverOdf(run.api) : {};
     if (!odf) return;
     const claimant = claimantOf(run.site, PART);

@@ -17,12 +17,13 @@ export interface OdfWorkload extends Workload {
 
 const BY_NAME: readonly (readonly [RegExp, Part])[] = [
   [/^rook-ceph-(mon|mgr|osd|crashcollector|exporter)-/, "all"],
-  [/^rook-ceph-mds-/, "mds"],
-  [/^rook-ceph-rgw-/, "rgw"],
-  [/^rook-ceph-nfs-/, "nfs"],
+  // Not those of a filesystem or a store that somebody made beside the StorageCluster's own.
+  [/^rook-ceph-mds-.*-cephfilesystem-/, "mds"],
+  [/^rook-ceph-rgw-.*-cephobjectstore-/, "rgw"],
+  [/^rook-ceph-nfs-.*-cephnfs-/, "nfs"],
   [/^rook-ceph-rbd-mirror/, "rbd-mirror"],
   [/^rook-ceph-tools$/, "toolbox"],
-  [/^noobaa-(core|db|endpoint)/, "noobaa"],
+  [/^noobaa-(core|db|endpoint)|-noobaa-pod-/, "noobaa"],
   [/^ocs-metrics-exporter/, "metrics-exporter"],
   [/^ocs-provider-server/, "api-server"],
   [/^odf-blackbox-exporter/, "blackbox-exporter"],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { useCluster } from "../support/cluster.js";
+import { until, useCluster } from "../support/cluster.js";
 import { startProxy } from "../support/proxy.js";
-import { NO_PREVIEW, snapshot, succeeds, taintsOf } from "../support/snapshot.js";
+import { fails, NO_PREVIEW, snapshot, succeeds, taintsOf, writesNothing } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 
 const config = (taints) => ({ pools: { infra: { selector: "node-role.kubernetes.io/infra", taints } } });
@@ -42,6 +42,28 @@ const INTERRUPTIONS = {
 };
 
 describe("a run that is cut off", () => {
+  it("in its very first write to nodes is not destroyed from under its taints", async () => {
+    const cluster = await useCluster({ odf: true });
+    const original = await snapshot(cluster, { odf: true });
+    const proxy = await startProxy(cluster);
+    const stack = await newStack(cluster, config("x:NoSchedule"), { kubeconfig: proxy.kubeconfig });
+    const command = stack.up(NO_PREVIEW);
+    proxy.intercept = async ({ method, path }) => {
+      if (method !== "PATCH" || !path.includes("/nodes/infra-2")) return undefined;
+      await until("the other node's taint", async () => (await taintsOf(cluster, "infra-1")).length > 0);
+      return command.kill().then(() => "drop");
+    };
+    await command;
+    proxy.intercept = () => undefined;
+    await succeeds(stack.pulumi(["cancel", "--yes"]));
+
+    await writesNothing(cluster, () =>
+      fails(stack.destroy(NO_PREVIEW), /x:NoSchedule\) on Node infra-1/, /goes by the settings of the last up/),
+    );
+    await succeeds(stack.destroy({ ...NO_PREVIEW, env: { BERTH_ALLOW: "leftovers" } }));
+    assert.deepEqual(await snapshot(cluster, { odf: true }), original);
+  });
+
   for (const [how, interrupt] of Object.entries(INTERRUPTIONS)) {
     it(`by ${how} at any step is finished by the next, and destroy still restores`, async () => {
       const cluster = await useCluster({ odf: true });

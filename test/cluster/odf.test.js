@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { placementInEffect } from "../../sandbox/stand-ins/odf/model.ts";
 import { DEFAULT_NODES, hasRealCrds, useCluster } from "../support/cluster.js";
 import { assertOnlyAdded, isNodePlugin, XYZ } from "../support/odf-world.js";
+import { startProxy } from "../support/proxy.js";
 import { fails, NO_PREVIEW, snapshot, succeeds, taintsOf, writesNothing } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 
@@ -199,6 +200,24 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
       /not Ready, so berth did not wait for their CSI plugins: infra-2/,
     );
     assert.deepEqual(await taintsOf(cluster, "infra-1"), ["renamed:NoSchedule"]);
+  });
+
+  it("do not evict a pod that came while they were waited for", async () => {
+    const cluster = await useCluster({ odf: true });
+    await cluster.addNode({ name: "empty" });
+    await cluster.settled();
+    let arrival;
+    const proxy = await startProxy(cluster, ({ method }) =>
+      method === "PATCH" ? (arrival ??= runPodWithVolume(cluster, "empty")) : undefined,
+    );
+    const config = { pools: { p: { nodes: "empty", taints: "x:NoExecute" } } };
+    const stack = await newStack(cluster, config, { kubeconfig: proxy.kubeconfig });
+    await fails(
+      stack.up(NO_PREVIEW),
+      /have come to these nodes while berth waited/,
+      /evicts these running pods: default\/db/,
+    );
+    assert.deepEqual(await taintsOf(cluster, "empty"), []);
   });
 
   // Each is a cluster from a public bug report.

@@ -56,6 +56,7 @@ describe("an up that cannot go ahead", () => {
 
     await stack.configure({ ...TIER, owner: "renamed" });
     await refused(cluster, stack, /Set berth:owner to "berth\/test"/);
+    assert.deepEqual(JSON.parse(await succeeds(stack.pulumi(["stack", "output", "--json"]))).berth.pools, { infra: 2 });
   });
 
   it("names an unknown context, an unreachable cluster and a missing right", async () => {

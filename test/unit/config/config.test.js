@@ -75,6 +75,7 @@ describe("the config", () => {
       { annotations: { since: "2026-01-15 00:00:00 +0000 UTC" } },
       /p\.annotations\.since: YAML read this as a date.*quote it/,
     ],
+    [{ annotations: { "hpe.com/createdpvs": false } }, /createdpvs"\]: YAML read this as a boolean.*quote it/],
     [{ rack: 8 }, /p\.rack: .*quote it/],
     [{ taint: [] }, /p: unknown key "taint"; did you mean "taints"\?/],
     [{ MayBeEmpty: true }, /did you mean "mayBeEmpty"/],
@@ -135,7 +136,12 @@ describe("the config", () => {
   });
 
   it("says that a pool lacks its selector whatever else is wrong with it", () => {
-    for (const fields of [{ rack: " " }, { rack: "2026-01-15 00:00:00 +0000 UTC" }, { taints: "a" }, { labels: { a: 1 } }]) {
+    for (const fields of [
+      { rack: " " },
+      { rack: "2026-01-15 00:00:00 +0000 UTC" },
+      { taints: "a" },
+      { labels: { a: 1 } },
+    ]) {
       assert.throws(() => pool({ selector: undefined, ...fields }), /2 mistakes:\n.*\n.*needs a selector/);
     }
   });

@@ -140,6 +140,40 @@ describe("the guards", () => {
     }
   });
 
+  it("are not got round by draining the node first, or by scaling its OSD down", async () => {
+    const pinned = { nodeSelector: { host: "a" } };
+    const resting = workload("odf/rook-ceph-osd-1", pinned);
+    resting.spec.replicas = 0;
+    const Pod = [
+      pod("odf/rook-ceph-osd-0", undefined, pinned),
+      pod("odf/hopeless", undefined, { nodeSelector: { host: "z" } }),
+    ];
+    const cordon = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
+    const nodes = [{ before: node("a", {}, cordon), after: node("a", {}, cordon, TAINT) }, same(node("b"))];
+    assert.deepEqual(await findings(nodes, { Pod, workloads: [resting] }), [
+      "refusal stranding: rook-ceph-osd-0 on a, rook-ceph-osd-1 on a",
+    ]);
+  });
+
+  it("do not promise two pods the one node that is left", async () => {
+    const term = { labelSelector: { matchLabels: { app: "mds" } }, topologyKey: "host" };
+    const spec = { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } };
+    const Pod = ["a", "b"].map((name) => pod(`odf/mds-${name}`, name, spec, { labels: { app: "mds" } }));
+    assert.deepEqual(await findings([tainted("a"), tainted("b"), same(node("c"))], { Pod }), [
+      "refusal stranding: mds-b on b",
+      "note moves: odf/mds-a",
+    ]);
+  });
+
+  it("go by the volume that a claim has, not by one that it once had", async () => {
+    const released = { ...volume("app", "data", { csi: { driver: "ebs" } }), status: { phase: "Released" } };
+    const [first] = await findings([tainted("a")], {
+      ...mounting,
+      PersistentVolume: [...mounting.PersistentVolume, released],
+    });
+    assert.equal(first, "refusal stranding: app/db on a");
+  });
+
   it("refuse evictions, also those that come after some seconds, but not of static or finished pods", async () => {
     const Pod = [
       pod("app/now", "a"),

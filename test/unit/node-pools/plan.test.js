@@ -49,6 +49,15 @@ describe("node pools", () => {
     assert.equal(plan(pools, nodes).text, "");
   });
 
+  it("let go of a node that loses the label which they select by and merely restate", () => {
+    const pools = {
+      p: { selector: "tier=infra", mayBeEmpty: true, labels: { tier: "infra" }, taints: "x:NoSchedule" },
+    };
+    const [applied] = plan(pools, [node("a", { tier: "infra" })]).nodes;
+    const [left] = plan(pools, [{ ...applied, metadata: { ...applied.metadata, labels: { tier: "other" } } }]).nodes;
+    assert.deepEqual(left, node("a", { tier: "other" }));
+  });
+
   it("do not select by the defaults of their own stack's agent", () => {
     const nodes = [
       node("a", { "hpe.com/compute": "true" }, { "berth/defaults": '{"labels":{"hpe.com/compute":"true"}}' }),

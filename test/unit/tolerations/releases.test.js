@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { isDeepStrictEqual } from "node:util";
 import { stringify } from "yaml";
 import { freshInstall, MODES } from "../../../sandbox/stand-ins/odf/fresh-install.ts";
 import { placementInEffect } from "../../../sandbox/stand-ins/odf/model.ts";
@@ -125,6 +126,38 @@ describe("ODF tolerations, on the stand-in operators in memory", () => {
       assert.deepEqual(keys(await inEffect(world), "csi-rbdplugin"), ["xyz", OCS.key]);
     });
 
+    it("come off the Subscription of an operator that merely shares the namespace", async () => {
+      const install = freshInstall({ release: "4.15" });
+      const lvms = {
+        ...install[0],
+        metadata: { ...install[0].metadata, name: "lvms" },
+        spec: { name: "lvms-operator" },
+      };
+      const world = memoryWorld([...install, lvms]);
+      const stack = odfStack(world);
+      await stack.up(EVERYWHERE);
+      world.upgrade("4.16");
+      await stack.up(EVERYWHERE);
+      assert.equal(world.find("Subscription", "lvms").spec.config, undefined);
+    });
+
+    it("announce the restart that dropping stale anti-affinity causes", async () => {
+      const world = memoryWorld(freshInstall({ release: "4.19" }));
+      const stack = odfStack(world);
+      await stack.up(EVERYWHERE);
+      world.upgrade("4.20");
+      const before = await inEffect(world);
+      const { names } = (await stack.up(EVERYWHERE)).findings.find(({ topic }) => topic === "restarts");
+      const changed = Object.entries(await inEffect(world)).filter(
+        ([name, placement]) => !isDeepStrictEqual(placement, before[name]),
+      );
+      assert.ok(changed.some(([name]) => name.includes("-mds-")));
+      assert.deepEqual(
+        changed.filter(([name]) => !names.includes(name)),
+        [],
+      );
+    });
+
     it("reach a Driver that appears later", async () => {
       const world = memoryWorld(freshInstall());
       const stack = odfStack(world);
@@ -137,6 +170,17 @@ describe("ODF tolerations, on the stand-in operators in memory", () => {
       );
       assert.ok(keys(await inEffect(world), "openshift-storage.nfs.csi.ceph.com-nodeplugin").includes("xyz"));
     });
+  });
+
+  it("stay as they are once berth:odf is false, until a destroy", async () => {
+    const world = memoryWorld(freshInstall());
+    const [original, stack] = [comparable(await world.objects()), odfStack(world)];
+    await stack.up(MOUNT);
+    world.history.length = 0;
+    const { findings } = await stack.up({ ...MOUNT, odf: false });
+    assert.deepEqual([world.history, findings.map(({ topic }) => topic)], [[], ["stays"]]);
+    await stack.destroy();
+    assert.deepEqual(comparable(await world.objects()), original);
   });
 
   describe("beside other people's", () => {

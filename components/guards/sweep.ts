@@ -1,0 +1,24 @@
+import type { Run } from "../../engine/lifecycle.ts";
+import { NODES } from "../../kube/collections.ts";
+import { overlay } from "../../overlay/lifecycle.ts";
+import type { Source } from "../../overlay/work.ts";
+import { PART as POOLS } from "../node-pools/plan.ts";
+import { ifPermitted } from "../report.ts";
+import { discoverOdf } from "../tolerations/discover.ts";
+import { PART as ODF } from "../tolerations/entries.ts";
+
+// An Overlay that was killed while it was first written is not in state, so a destroy would pass it by, and lift the
+// tolerations from under its taints. The step before it is in state, and treats what is still there as leftovers.
+
+async function sweep(run: Run, part: string, sources: Source[]): Promise<void> {
+  await overlay.remove?.({ spec: { part, phase: "both", sources, groups: {} } }, run);
+}
+
+export function sweepNodes(run: Run): Promise<void> {
+  return sweep(run, POOLS, [NODES]);
+}
+
+export async function sweepOdf(run: Run): Promise<void> {
+  const discovery = await ifPermitted("ODF", discoverOdf(run.api), []);
+  await sweep(run, ODF, discovery?.odf?.live.map(({ source }) => source) ?? []);
+}
