@@ -27,11 +27,11 @@ function valuesOf(config: ConfigMap): Record<string, string> {
 }
 
 /** The config that is marked as secret, today's and that of the last `up`, with berth's keys as its settings have them. */
-function markedSecret(config: ConfigMap, { applied }: State): object[] {
+function markedSecret(config: ConfigMap, { applied, markedValues }: State): object[] {
   const secret = valuesOf(Object.fromEntries(Object.entries(config).filter(([, { secret }]) => secret)));
   const others = Object.fromEntries(Object.entries(secret).filter(([key]) => !key.startsWith("berth:")));
   const earlier = applied.filter(({ isSecret }) => isSecret).map(({ settings }) => JSON.parse(settings) as object);
-  return [{ ...others, ...settingsFrom(secret) }, ...earlier];
+  return [{ ...others, ...settingsFrom(secret) }, ...earlier, markedValues];
 }
 
 /** With no stack file to tell what is public, nothing that is marked is. */

@@ -1,6 +1,7 @@
 import type { GateSpec } from "../../components/deploy.ts";
 import type { Site } from "../../engine/site.ts";
 import { isMap } from "../../kube/json.ts";
+import type { OverlaySpec } from "../../overlay/work.ts";
 
 /** What a component was given in its last finished `up`. */
 export interface Applied {
@@ -14,6 +15,8 @@ export interface State {
   /** One for each of berth's components, also if its `up` did not finish. */
   sites: Site[];
   applied: Applied[];
+  /** What a config with secrets has put on nodes, also in an `up` that did not finish and so left no settings. */
+  markedValues: unknown[];
   /** The URNs of the objects that the Kubernetes provider keeps. */
   objects: string[];
 }
@@ -37,6 +40,15 @@ function unwrapped(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, unwrapped(field)]));
 }
 
+/** Racks that come from a node's label, and the words for a pool's booleans, are not from the config. */
+function valuesSetBy({ part, groups }: OverlaySpec): unknown[] {
+  const pools = Object.entries(groups).filter(([key]) => part === "pools" && !key.includes(" in rack "));
+  const values = pools.flatMap(([, { set = {} }]) => Object.values(set));
+  return values
+    .map((value) => (isMap(value) ? value["value"] : value))
+    .filter((value) => value !== "true" && value !== "false");
+}
+
 export function readState({ resources = [] }: { resources?: Resource[] } = {}): State {
   const steps = resources
     .filter(({ type, inputs }) => type.startsWith("berth:") && inputs?.site)
@@ -46,6 +58,9 @@ export function readState({ resources = [] }: { resources?: Resource[] } = {}): 
     applied: steps
       .filter(({ type }) => type === "berth:index:Gate")
       .map(({ site, spec }) => ({ site, ...(unwrapped(spec) as GateSpec), isSecret: plaintextOf(spec) !== undefined })),
+    markedValues: steps
+      .filter(({ type, spec }) => type === "berth:index:Overlay" && plaintextOf(spec) !== undefined)
+      .flatMap(({ spec }) => valuesSetBy(unwrapped(spec) as OverlaySpec)),
     objects: resources.filter(({ type }) => type.startsWith("kubernetes:")).map(({ urn }) => urn),
   };
 }

@@ -122,6 +122,14 @@ describe("berth review, drift and release", () => {
     assert.ok(proxy.requests.every(({ path }) => path.endsWith("/namespaces/kube-system")));
   });
 
+  it("hide a secret that only an unfinished up has written", async () => {
+    const own = await newStack(cluster, { owner: "cut/off", pools: { a: { nodes: "storage-1" } } });
+    await succeeds(own.pulumi(["config", "set", "--secret", "--path", "berth:pools.a.labels.k", "half-applied"]));
+    await succeeds(own.up({ args: ["--skip-preview", "--exclude", "**::berth-gate"] }));
+    await own.configure({ owner: "cut/off", pools: { a: { nodes: "storage-1" } } });
+    assert.match(await succeeds(berth(own, ["status"])), /^storage-1 .* k=\[secret\]$/m);
+  });
+
   it("release nothing without a yes, and hide the secret in what they show", async () => {
     await configure({ infra: INFRA }, "first-secret");
     const output = await fails(
@@ -137,7 +145,7 @@ describe("berth review, drift and release", () => {
     const release = (owner) => berth(stack, ["release", "--context", cluster.context, "--owner", owner, "--yes"]);
     assert.match(
       await succeeds(writesNothing(cluster, () => release("berth/tes"))),
-      /no claims .* These have: berth\/test\./,
+      /no claims .* These have: berth\/test, cut\/off\./,
     );
 
     const before = await snapshot(cluster);
