@@ -28,7 +28,7 @@ export async function peakMemory(command) {
   return peak;
 }
 
-export const RUNS = Number(process.env.BENCH_RUNS ?? 3);
+const RUNS = Number(process.env.BENCH_RUNS ?? 3);
 
 /** The median of each measurement. They take turns, so that a slow spell of the machine falls on all alike. */
 export async function medians(measurements, runs = RUNS) {

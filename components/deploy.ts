@@ -11,7 +11,7 @@ import { declareEviction } from "./eviction/declare.ts";
 import { type Plan, planBerth } from "./plan.ts";
 import { fileReport } from "./report-file.ts";
 import { findingText, groupText } from "./report-text.ts";
-import { isRefusal, type Report } from "./report.ts";
+import { isRefusal, type Report, withAnnotationsHidden } from "./report.ts";
 
 export interface BerthOutputs {
   /** How many nodes each pool has. */
@@ -89,7 +89,7 @@ export async function deploy({
   const plan = await planBerth(config, { api, site, isPreview });
   const gate = { settings: JSON.stringify(settings) };
   await fileReport({ scope: name, isSecret: options.isSecret, ...gate, ...plan.report });
-  await announce(plan.report, options.parent);
+  await announce(options.isSecret ? withAnnotationsHidden(plan.report) : plan.report, options.parent);
   if (!isPreview) await requireRights(api, plan.rights);
 
   const sequence = new Sequence(site, options);

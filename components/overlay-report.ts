@@ -9,7 +9,7 @@ import { LEDGER_ANNOTATION } from "../overlay/ledger.ts";
 import type { Conflict, Edit } from "../overlay/merge.ts";
 import type { PlannedObject } from "../overlay/plan.ts";
 import { placeOf, type Slot, slotOf } from "../overlay/slot.ts";
-import { type Change, type ChangeGroup, type Finding, gather, type Report } from "./report.ts";
+import { type Change, type ChangeGroup, type Finding, gather, groupByTakers, type Report } from "./report.ts";
 
 const ANNOTATION_BYTES = 256 * 1024;
 
@@ -81,10 +81,7 @@ function groupChanges(objects: readonly PlannedObject<KubeObject>[]): ChangeGrou
       takers.set(key, entry);
     }
   }
-  const shared = Map.groupBy(takers.values(), ({ kind, names }) => [kind, ...names].join(" "));
-  return [...shared.values()].flatMap((same) =>
-    same.slice(0, 1).map(({ kind, names }) => ({ kind, names, changes: same.map(({ change }) => change) })),
-  );
+  return groupByTakers(takers.values());
 }
 
 function conflictFinding({ slot, ours, theirs, claimants }: Conflict, { owner }: Site): Finding {

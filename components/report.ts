@@ -44,6 +44,26 @@ export function combine(reports: readonly Partial<Report>[]): Report {
   };
 }
 
+/** Each change under the objects that get it, with those that the same objects get in one group. */
+export function groupByTakers(takers: Iterable<{ kind: string; change: Change; names: string[] }>): ChangeGroup[] {
+  const shared = Map.groupBy(takers, ({ kind, names }) => [kind, ...names].join(" "));
+  return [...shared.values()].flatMap((same) =>
+    same.slice(0, 1).map(({ kind, names }) => ({ kind, names, changes: same.map(({ change }) => change) })),
+  );
+}
+
+/**
+ * For a config with secrets. Pulumi's log hides a secret only where it stands letter for letter, which misses one of
+ * several lines, and the one that it replaces. Of all that berth writes, only an annotation can hold a credential.
+ */
+export function withAnnotationsHidden({ changes, findings }: Report): Report {
+  const hide = (change: Change): Change =>
+    /^annotation (?!berth\/|hpe\.com\/)/.test(change.subject)
+      ? { ...change, from: change.from && "[secret]", to: change.to && "[secret]" }
+      : change;
+  return { changes: changes.map((group) => ({ ...group, changes: group.changes.map(hide) })), findings };
+}
+
 export function isRefusal({ level }: Finding): boolean {
   return level === "refusal";
 }

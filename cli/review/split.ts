@@ -1,4 +1,4 @@
-import type { Change, ChangeGroup } from "../../components/report.ts";
+import { type Change, type ChangeGroup, groupByTakers } from "../../components/report.ts";
 
 function keyOf(kind: string, { subject, from, to }: Change): string {
   return JSON.stringify([kind, subject, from, to]);
@@ -12,13 +12,7 @@ function narrowed(groups: readonly ChangeGroup[], keeps: (key: string, name: str
       return { kind, change, names: names.filter((name) => keeps(key, name)) };
     }),
   );
-  const shared = Map.groupBy(
-    singles.filter(({ names }) => names.length > 0),
-    ({ kind, names }) => [kind, ...names].join(" "),
-  );
-  return [...shared.values()].flatMap((same) =>
-    same.slice(0, 1).map(({ kind, names }) => ({ kind, names, changes: same.map(({ change }) => change) })),
-  );
+  return groupByTakers(singles.filter(({ names }) => names.length > 0));
 }
 
 /** A change of an object is drift if the settings of the last `up` would make the very same one. */

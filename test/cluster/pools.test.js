@@ -157,11 +157,18 @@ describe("node pools, through the engine", () => {
     const kubeconfig = await readFile(cluster.kubeconfig, "utf8");
     const stack = await newStack(cluster, { ...TIER, "kubernetes:kubeconfig": kubeconfig }, { kubeconfig: "/nowhere" });
     await succeeds(
-      stack.pulumi(["config", "set", "--secret", "--path", "berth:pools.infra.annotations.token", "hunter2hunter2"]),
+      stack.pulumi([
+        "config",
+        "set",
+        "--secret",
+        "--path",
+        "berth:pools.infra.annotations.token",
+        "hunter2\nsecond line",
+      ]),
     );
 
     const output = await succeeds(stack.up({ args: ["--diff"] }));
-    assert.equal((await cluster.node("infra-1")).metadata.annotations.token, "hunter2hunter2");
+    assert.equal((await cluster.node("infra-1")).metadata.annotations.token, "hunter2\nsecond line");
     const everything = output + JSON.stringify(await stack.exportState());
     for (const hidden of ["hunter2", cluster.plane.tokens.berth, "/nowhere"])
       assert.ok(!everything.includes(hidden), hidden);
