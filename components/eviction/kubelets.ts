@@ -20,6 +20,7 @@ export interface InEffect {
 /** The part of a kubelet's summary that its thresholds are compared with. */
 export interface Usage {
   memory?: { availableBytes?: number };
+  systemContainers?: { name: string; memory?: { availableBytes?: number; workingSetBytes?: number } }[];
   fs?: { availableBytes?: number; capacityBytes?: number; inodesFree?: number; inodes?: number };
 }
 

@@ -63,8 +63,15 @@ export function changesOn(item: Case, note?: string): Change[] {
   });
 }
 
+/** The kubelet also holds `memory.available` against the pods' share of memory, which leaves out what is reserved. */
+function arePodsPast({ usage }: Case, value: string): boolean {
+  const { availableBytes, workingSetBytes = 0 } =
+    usage?.systemContainers?.find(({ name }) => name === "pods")?.memory ?? {};
+  return availableBytes !== undefined && availableBytes < amountOf(value, availableBytes + workingSetBytes);
+}
+
 function findingsFor(item: Case, signal: string, value: string): Omit<Finding, "topic">[] {
-  const { capacity = 0, available } = measure(item, signal);
+  const { capacity = 0, available = Infinity } = measure(item, signal);
   if (capacity === 0) return [];
   const [amount, threshold] = [amountOf(value, capacity), `${signal}<${value}`];
   const isNew = value !== item.inEffect?.hard[signal];
@@ -73,7 +80,7 @@ function findingsFor(item: Case, signal: string, value: string): Omit<Finding, "
     const cure = "With what is reserved for the system, it takes the whole capacity. Choose a smaller value.";
     return [{ level: "refusal", message: `${threshold} would leave nothing allocatable on`, cure }];
   }
-  if (isNew && available !== undefined && available < amount) {
+  if (isNew && (available < amount || (signal === MEMORY && arePodsPast(item, value)))) {
     const message = `${threshold} would evict pods at once, because less than that is available now on`;
     return [{ level: "refusal", message, cure: "Free some first, or choose a smaller value." }];
   }

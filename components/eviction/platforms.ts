@@ -55,5 +55,6 @@ export function routeOf(node: Node, hasMachineConfigPools: boolean): Route {
   if (platform !== undefined) return { via: "none", platform, instead };
   if (hasMachineConfigPools) return { via: "openshift" };
   if (hasLabel(AGENT_POOL_LABEL)(node)) return { via: "aks" };
-  return systemIs(/^Red Hat Enterprise Linux CoreOS/)(node) ? HOSTED_OPENSHIFT : { via: "hosts" };
+  const isOpenShift = hasLabel("node.openshift.io/os_id")(node) || systemIs(/^Red Hat Enterprise Linux CoreOS/)(node);
+  return isOpenShift ? HOSTED_OPENSHIFT : { via: "hosts" };
 }

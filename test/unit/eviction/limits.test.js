@@ -53,6 +53,22 @@ describe("thresholds against a node", () => {
     assert.match(verdict({ "nodefs.inodesFree": "5500000" }), /^refusal: .*evict pods at once/);
   });
 
+  it("are refused where the pods' share of memory is past them, however much of the reserve is free", () => {
+    const withPods = (value, free) => {
+      const item = caseOf({ "memory.available": value }, { memoryFree: 2.5 });
+      const memory = { availableBytes: free * GI, workingSetBytes: (15 - free) * GI };
+      const systemContainers = [
+        { name: "kubelet", memory: { availableBytes: 0 } },
+        { name: "pods", memory },
+      ];
+      return said(checkNode({ ...item, usage: { ...item.usage, systemContainers } }));
+    };
+    assert.match(withPods("2Gi", 1.9), /^refusal: .*evict pods at once/);
+    assert.equal(withPods("2Gi", 2), "");
+    assert.match(withPods("10%", 1.49), /^refusal: .*evict pods at once/);
+    assert.equal(withPods("10%", 1.5), "");
+  });
+
   it("cannot rise above what a storage system has left free on a shared disk", () => {
     assert.match(verdict({ "nodefs.available": "15%" }, { diskFree: 10.5 }), /^refusal/);
   });
@@ -142,6 +158,11 @@ describe("the route to a node", () => {
     assert.equal(route({ kubeletVersion: "v1.33.1-eks-1", osImage: "Amazon Linux 2023" }).via, "hosts");
     assert.equal(route({ osImage: "Red Hat Enterprise Linux CoreOS 418" }, true).via, "openshift");
     assert.equal(route({ labels: aks }).via, "aks");
+  });
+
+  it("is never through the files of an OpenShift node, whatever its operating system", () => {
+    const node = { osImage: "CentOS Stream CoreOS 9.0", labels: { "node.openshift.io/os_id": "scos" } };
+    assert.equal(route(node).platform, "hosted OpenShift");
   });
 
   for (const [platform, node, ownWay] of [
