@@ -27,6 +27,12 @@ const HIGHEST_RANK = 9;
 
 type Settings = Omit<KubeletConfig["spec"], "machineConfigPoolSelector">;
 
+interface PoolAmendment extends Amendment {
+  pool: string;
+  /** The KubeletConfig had `evictionHard: {}`. */
+  wasEmpty?: true;
+}
+
 /** The KubeletConfigs as they must be for one pool to have some thresholds, or none of berth's. */
 export interface Revision {
   /** In a safe order. One with no `before` is created, one with no `after` deleted. */
@@ -49,12 +55,14 @@ export function settingsOf(config: KubeletConfig | undefined): Settings {
   return settings;
 }
 
-export function amendmentOn(config: KubeletConfig): (Amendment & { pool: string }) | undefined {
+/** The operator drops an empty `evictionHard`, so the kubelet's defaults are in force as if there were none. */
+function unlessEmpty(signals: Signals | undefined): Signals | undefined {
+  return Object.keys(signals ?? {}).length > 0 ? signals : undefined;
+}
+
+export function amendmentOn(config: KubeletConfig): PoolAmendment | undefined {
   try {
-    return (
-      (JSON.parse(config.metadata.annotations?.[AMENDMENT[2]] ?? "null") as (Amendment & { pool: string }) | null) ??
-      undefined
-    );
+    return (JSON.parse(config.metadata.annotations?.[AMENDMENT[2]] ?? "null") as PoolAmendment | null) ?? undefined;
   } catch {
     throw new UserError(
       `The ${AMENDMENT[2]} annotation of KubeletConfig ${nameOf(config)} is damaged. Mend or remove it.`,
@@ -65,7 +73,7 @@ export function amendmentOn(config: KubeletConfig): (Amendment & { pool: string 
 function unamended(config: KubeletConfig): KubeletConfig {
   const amendment = amendmentOn(config);
   if (!amendment) return config;
-  const signals = unamend(config.spec.kubeletConfig?.evictionHard, amendment);
+  const signals = unamend(config.spec.kubeletConfig?.evictionHard, amendment) ?? (amendment.wasEmpty && {});
   const bare = withValueAt(withValueAt(config, AMENDMENT, undefined), EVICTION_HARD, signals);
   return isDeepStrictEqual(bare.spec.kubeletConfig, {})
     ? withValueAt(bare, ["spec", "kubeletConfig"], undefined)
@@ -75,10 +83,11 @@ function unamended(config: KubeletConfig): KubeletConfig {
 function amendedFor(pool: string, config: KubeletConfig, wanted: Signals): KubeletConfig {
   const earlier = amendmentOn(config);
   const original = unamend(mended(config.spec.kubeletConfig?.evictionHard, earlier, wanted), earlier);
-  const amendment = amend(original, wanted, KUBELET_DEFAULTS);
+  const wasEmpty = original && !unlessEmpty(original) ? true : earlier?.wasEmpty;
+  const amendment: PoolAmendment = { pool, wasEmpty, ...amend(unlessEmpty(original), wanted, KUBELET_DEFAULTS) };
   const next = withValueAt(config, EVICTION_HARD, amended(amendment));
   const isInPlace = isDeepStrictEqual([next.spec, wanted, pool], [config.spec, earlier?.wanted, earlier?.pool]);
-  return isInPlace ? config : withValueAt(next, AMENDMENT, JSON.stringify({ pool, ...amendment }));
+  return isInPlace ? config : withValueAt(next, AMENDMENT, JSON.stringify(amendment));
 }
 
 function ownFor(
@@ -89,7 +98,7 @@ function ownFor(
 ): KubeletConfig {
   const [name, labels] = [nameOf(pool), { [POOL_LABEL]: nameOf(pool) }];
   const settings = settingsOf(model && unamended(model));
-  const evictionHard = amended(amend(settings.kubeletConfig?.evictionHard, wanted, KUBELET_DEFAULTS));
+  const evictionHard = amended(amend(unlessEmpty(settings.kubeletConfig?.evictionHard), wanted, KUBELET_DEFAULTS));
   const spec = {
     ...settings,
     machineConfigPoolSelector: { matchLabels: labels },
@@ -103,7 +112,8 @@ function ownFor(
     name,
     uid: pool.metadata.uid,
   };
-  const suffix = highest ? `-${rankOf(highest) + 1}` : "";
+  // After a dash, the number could spell the name of another pool's.
+  const suffix = highest ? `.${rankOf(highest) + 1}` : "";
   return { metadata: { name: `berth-${name}${suffix}`, labels, ownerReferences: [owner] }, spec };
 }
 

@@ -87,6 +87,27 @@ describe("thresholds among other people's KubeletConfigs", () => {
     fc.assert(property, { seed: 7, numRuns: 300 });
   });
 
+  it("keep the defaults on where theirs has an empty evictionHard, and give that back", () => {
+    for (const selected of [["infra"], ["worker"]]) {
+      const original = [theirs(0, selected, { evictionHard: {} })];
+      const configs = applied(original, revise(infra, MEMORY, { pools, configs: original }));
+      assert.deepEqual(render(infra, pools, configs).settings.evictionHard, { ...KUBELET_DEFAULTS, ...MEMORY });
+      assert.deepEqual(revise(infra, MEMORY, { pools, configs }).writes, []);
+      assert.deepEqual(applied(configs, revise(infra, {}, { pools, configs })), original);
+    }
+  });
+
+  it("leave alone those of a pool whose name ends in a number", () => {
+    const sibling = { ...machineConfigPool("infra-1"), metadata: { name: "infra-1" } };
+    const state = { pools: [...pools, sibling], configs: [theirs(0, ["infra", "worker"], {})] };
+    const configs = applied(state.configs, revise(sibling, MEMORY, state));
+    const { writes } = revise(infra, MEMORY, { ...state, configs });
+    assert.deepEqual(
+      writes.map(({ before }) => before),
+      [undefined],
+    );
+  });
+
   it("are refused while one of those has failed, going by its last condition", () => {
     assert.match(findings([theirs(0, ["infra"], {}, { type: "Failure" })]), /refusal: .*theirs-0 has failed/);
     assert.doesNotMatch(findings([theirs(0, ["infra"], {})]), /has failed/);
