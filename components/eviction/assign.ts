@@ -7,8 +7,7 @@ import { MACHINE_CONFIG_POOLS } from "../guards/machine-config-pools.ts";
 import { type Finding, gather } from "../report.ts";
 import { entriesFor, POOL_LABEL } from "./claims.ts";
 import type { EvictionPool } from "./members.ts";
-import { matchPool, type NodesByPool } from "./openshift/match.ts";
-import type { MachineConfigPool } from "./openshift/objects.ts";
+import { type Candidates, matchPool } from "./openshift/match.ts";
 import { AGENT_POOL_LABEL, routeOf } from "./platforms.ts";
 import { signalsOf } from "./signals.ts";
 
@@ -20,11 +19,7 @@ export interface Assignment {
   findings: Finding[];
 }
 
-export function assign(
-  pools: readonly EvictionPool[],
-  nodes: readonly Node[],
-  openShift: { pools: readonly MachineConfigPool[]; members: NodesByPool },
-): Assignment {
+export function assign(pools: readonly EvictionPool[], nodes: readonly Node[], openShift: Candidates): Assignment {
   const { groups, onAks, findings }: Assignment = { groups: {}, onAks: [], findings: [] };
   const isOpenShift = openShift.pools.length > 0;
   const isAks = nodes.some(({ metadata }) => metadata.labels?.[AGENT_POOL_LABEL] !== undefined);
@@ -46,11 +41,12 @@ export function assign(
     if (hosts) groups[pool.name] = { kind: NODES.kind, names: packNames(hosts.map(nameOf)), set: entriesFor(signals) };
     if (!isOpenShift || byRoute.has("none")) continue;
 
-    const { match, findings: mismatch } = matchPool(pool, openShift.pools, openShift.members);
+    const { matches, findings: mismatch } = matchPool(pool, openShift);
     findings.push(...mismatch);
-    if (!match) continue;
-    const set = entriesFor(signals, { [POOL_LABEL]: nameOf(match) });
-    groups[pool.name] = { kind: MACHINE_CONFIG_POOLS.kind, names: nameOf(match), set };
+    for (const name of matches.map(nameOf)) {
+      const set = entriesFor(signals, { [POOL_LABEL]: name });
+      groups[`${pool.name} in ${name}`] = { kind: MACHINE_CONFIG_POOLS.kind, names: name, set };
+    }
   }
   return { groups, onAks, findings: gather(findings) };
 }

@@ -1,7 +1,10 @@
+import type { Site } from "../../engine/site.ts";
 import type { KubeObject, Labels } from "../../kube/objects.ts";
+import { claimantOf } from "../../overlay/claimant.ts";
 import { readLedger } from "../../overlay/ledger.ts";
 import type { Entries } from "../../overlay/merge.ts";
 import { slotOf } from "../../overlay/slot.ts";
+import { claimedSlots } from "../../overlay/views.ts";
 import { FIELDS, SIGNAL_OF, type Signals } from "./signals.ts";
 import { mistakeIn } from "./spelling.ts";
 
@@ -20,6 +23,10 @@ export function entriesFor(signals: Signals, labels: Labels = {}): Entries {
     ...Object.entries(signals).map(([key, value]) => [slotOf(["metadata", "annotations", keyOf(key)]), value] as const),
     ...Object.entries(labels).map(([key, value]) => [slotOf(["metadata", "labels", key]), value] as const),
   ]);
+}
+
+export function isClaimedBy(site: Site, object: KubeObject): boolean {
+  return claimedSlots(object, (claimant) => claimant === claimantOf(site, PART)).length > 0;
 }
 
 /** What all stacks together want of an object. Anyone can annotate, so only sound values count. */

@@ -3,14 +3,13 @@ import { NODES } from "../../kube/collections.ts";
 import { byName, type KubeObject, nameOf, type Node } from "../../kube/objects.ts";
 import { claimantOf } from "../../overlay/claimant.ts";
 import { type PlannedObject, planOverlay } from "../../overlay/plan.ts";
-import { claimedSlots } from "../../overlay/views.ts";
 import type { Right } from "../cluster.ts";
 import { MACHINE_CONFIG_POOLS } from "../guards/machine-config-pools.ts";
 import { reportOverlay } from "../overlay-report.ts";
-import { about, combine, gather, type Report } from "../report.ts";
+import { about, combine, gather, isRefusal, type Report } from "../report.ts";
 import { planAks } from "./aks.ts";
 import { assign } from "./assign.ts";
-import { PART, signalsOn } from "./claims.ts";
+import { isClaimedBy, PART, signalsOn } from "./claims.ts";
 import { HOST_PODS, interruptedNodes } from "./hosts/pods.ts";
 import { findOvercommitted } from "./hosts/requests.ts";
 import { thresholdsInEffect } from "./kubelets.ts";
@@ -89,13 +88,15 @@ export async function planRoutes(
   const state = await readMachineConfiguration(api);
   const byMachineConfigPool = nodesByPool(nodes, state.pools);
   const { members, findings: overlaps } = membersOf(pools);
+  const isHeld = (pool: KubeObject): boolean =>
+    isClaimedBy(site, pool) && !pools.some(({ name }) => name === nameOf(pool));
   const {
     groups,
     onAks,
     findings: misfits,
-  } = assign(pools, nodes, { pools: state.pools, members: byMachineConfigPool });
+  } = assign(pools, nodes, { pools: state.pools, members: byMachineConfigPool, isHeld });
   const spec = { ...bare, groups };
-  if (overlaps.length + misfits.length > 0) {
+  if ([...overlaps, ...misfits].some(isRefusal)) {
     return { report: { changes: [], findings: [...overlaps, ...misfits] }, work: { spec }, objects: [], rights: [] };
   }
 
@@ -104,9 +105,8 @@ export async function planRoutes(
     { source: MACHINE_CONFIG_POOLS, objects: state.pools },
   ];
   const overlay = planOverlay<KubeObject>(site, { part: PART, live, groups });
-  const isOurs = (claimant: string): boolean => claimant === claimantOf(site, PART);
   const claimed = overlay.objects.filter(
-    ({ after, writes, conflicts }) => writes.both || conflicts.length > 0 || claimedSlots(after, isOurs).length > 0,
+    ({ after, writes, conflicts }) => writes.both || conflicts.length > 0 || isClaimedBy(site, after),
   );
   const nodeNamed = byName(nodes);
   const nodesOf = ({ kind, before }: PlannedObject<KubeObject>): Node[] =>
@@ -142,6 +142,7 @@ export async function planRoutes(
   const aksCases = onAks.flatMap((pool) => pool.nodes).map(memberFor);
 
   const report = combine([
+    { findings: misfits },
     surveyed,
     reportOverlay(claimed, site),
     hosts.report,

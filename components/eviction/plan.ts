@@ -3,16 +3,14 @@ import type { KubeApi } from "../../kube/api.ts";
 import { NODES } from "../../kube/collections.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import type { KubeObject, Node } from "../../kube/objects.ts";
-import { claimantOf } from "../../overlay/claimant.ts";
 import type { PlannedObject } from "../../overlay/plan.ts";
-import { claimedSlots } from "../../overlay/views.ts";
 import type { Right } from "../cluster.ts";
 import { MACHINE_CONFIG_POOLS } from "../guards/machine-config-pools.ts";
 import type { Reader } from "../guards/scene.ts";
 import type { PodImage } from "../image.ts";
 import type { Report } from "../report.ts";
 import type { AksSetting } from "./aks.ts";
-import { PART } from "./claims.ts";
+import { isClaimedBy, PART } from "./claims.ts";
 import type { EvictionPool } from "./members.ts";
 import type { EvictionSpec, EvictionWork } from "./work.ts";
 
@@ -40,8 +38,7 @@ export interface EvictionPlan {
 
 /** Whether the cluster records thresholds of this component's. */
 async function hasClaims({ api, site, nodes }: EvictionPlanning): Promise<boolean> {
-  const claimant = claimantOf(site, PART);
-  const isClaimed = (object: KubeObject): boolean => claimedSlots(object, (other) => other === claimant).length > 0;
+  const isClaimed = (object: KubeObject): boolean => isClaimedBy(site, object);
   if (nodes.some(isClaimed)) return true;
   try {
     return (await api.list(MACHINE_CONFIG_POOLS)).some(isClaimed);

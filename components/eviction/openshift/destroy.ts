@@ -3,9 +3,9 @@ import type { KubeApi } from "../../../kube/api.ts";
 import { hasStatus } from "../../../kube/errors.ts";
 import type { Node } from "../../../kube/objects.ts";
 import { claimantOf } from "../../../overlay/claimant.ts";
-import { claimedSlots, withoutClaims } from "../../../overlay/views.ts";
+import { withoutClaims } from "../../../overlay/views.ts";
 import type { Finding } from "../../report.ts";
-import { PART, signalsOn } from "../claims.ts";
+import { isClaimedBy, PART, signalsOn } from "../claims.ts";
 import { nodesByPool } from "./match.ts";
 import { readMachineConfiguration } from "./objects.ts";
 import { planKubeletConfigs } from "./plan.ts";
@@ -19,7 +19,7 @@ export async function findRebootsOfDestroy(api: KubeApi, site: Site, nodes: read
   });
   const isOurs = (claimant: string): boolean => claimant === claimantOf(site, PART);
   const targets = state.pools
-    .filter((pool) => claimedSlots(pool, isOurs).length > 0)
+    .filter((pool) => isClaimedBy(site, pool))
     .map((pool) => ({ pool, wanted: signalsOn(withoutClaims(pool, isOurs)), isBehind: true, subjects: [] }));
   if (targets.length === 0) return [];
   const { findings } = planKubeletConfigs(targets, state, nodesByPool(nodes, state.pools)).report;

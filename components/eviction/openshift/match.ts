@@ -1,11 +1,25 @@
 import { nameOf, type Node } from "../../../kube/objects.ts";
 import { MACHINE_CONFIG_POOLS, machineConfigPoolOf } from "../../guards/machine-config-pools.ts";
 import type { Finding } from "../../report.ts";
+import { signalsOn } from "../claims.ts";
 import type { EvictionPool } from "../members.ts";
+import { signalsOf, unmet } from "../signals.ts";
 import { type MachineConfigPool, ROLE_LABEL } from "./objects.ts";
 
 /** By the name of each MachineConfigPool. */
 export type NodesByPool = ReadonlyMap<string | undefined, Node[]>;
+
+export interface Candidates {
+  pools: readonly MachineConfigPool[];
+  members: NodesByPool;
+  /** Whether the stack has thresholds on it, and no pool of its name to account for them. */
+  isHeld: (pool: MachineConfigPool) => boolean;
+}
+
+interface Match {
+  matches: MachineConfigPool[];
+  findings: Finding[];
+}
 
 export function nodesByPool(nodes: readonly Node[], pools: readonly MachineConfigPool[]): NodesByPool {
   // The operator passes over Windows nodes, whatever their role.
@@ -31,22 +45,35 @@ function howToMake(name: string): string {
   );
 }
 
-/** The MachineConfigPool that has exactly a pool's nodes. A pool with no nodes goes by its name. */
-export function matchPool(
-  { name, nodes }: EvictionPool,
-  pools: readonly MachineConfigPool[],
-  members: NodesByPool,
-): { match?: MachineConfigPool; findings: Finding[] } {
+/** With no nodes to go by, a pool takes its namesake, or else stays where the stack has put its thresholds. */
+function matchEmptyPool({ name, eviction = {} }: EvictionPool, { pools, members, isHeld }: Candidates): Match {
+  const empty = pools.filter((pool) => !members.has(nameOf(pool)));
+  const namesake = empty.find((pool) => nameOf(pool) === name);
+  const matches = namesake
+    ? [namesake]
+    : empty.filter((pool) => isHeld(pool) && unmet(signalsOf(eviction), signalsOn(pool)).length === 0);
+  if (matches.length > 0) return { matches, findings: [] };
+  const message = `The thresholds of pool ${name} are not set: it has no nodes, and no empty MachineConfigPool has its name.`;
+  const cure = "Give both one name, so that new nodes start with the thresholds. Otherwise run up when it has nodes.";
+  return { matches, findings: [{ level: "warning", topic: "machine-config-pool", message, cure }] };
+}
+
+/** The MachineConfigPool that has exactly a pool's nodes. */
+export function matchPool(pool: EvictionPool, candidates: Candidates): Match {
+  const [{ name, nodes }, { pools, members }] = [pool, candidates];
   const [first] = nodes;
-  if (!first) return { match: pools.find((pool) => nameOf(pool) === name && !members.has(name)), findings: [] };
+  if (!first) return matchEmptyPool(pool, candidates);
 
   const candidate = machineConfigPoolOf(first, pools);
   const theirs = (candidate && members.get(nameOf(candidate))) ?? [];
   const differing = [...new Set(nodes.map(nameOf)).symmetricDifference(new Set(theirs.map(nameOf)))];
-  if (differing.length === 0) return { match: candidate, findings: [] };
+  if (candidate && differing.length === 0) return { matches: [candidate], findings: [] };
 
   const difference = candidate ? `It and MachineConfigPool ${nameOf(candidate)} differ by` : "None manages";
   const message = `The thresholds of pool ${name} need a MachineConfigPool with exactly its nodes. ${difference}`;
   const names = candidate ? differing : [nameOf(first)];
-  return { findings: [{ level: "refusal", topic: "machine-config-pool", message, names, cure: howToMake(name) }] };
+  return {
+    matches: [],
+    findings: [{ level: "refusal", topic: "machine-config-pool", message, names, cure: howToMake(name) }],
+  };
 }
