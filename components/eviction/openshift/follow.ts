@@ -27,7 +27,12 @@ const REBOOT_MS = 75 * 60_000;
 const CARRIES_ON = "The change stays in place and the operator carries on with it. Run the command again to follow it.";
 
 async function nodesOf(api: KubeApi, name: string, pools: readonly MachineConfigPool[]): Promise<Node[]> {
-  return nodesByPool(await api.list<Node>(NODES), pools).get(name) ?? [];
+  // This is asked every few seconds for hours, so the server leaves out the nodes that the pool cannot have.
+  const { matchLabels = {} } = pools.find((pool) => nameOf(pool) === name)?.spec.nodeSelector ?? {};
+  const labelSelector = Object.entries(matchLabels)
+    .map((pair) => pair.join("="))
+    .join(",");
+  return nodesByPool(await api.list<Node>(NODES, { labelSelector }), pools).get(name) ?? [];
 }
 
 /** The nodes that do not run this rendered config, those that are rebooting first. */
