@@ -10,6 +10,7 @@ const LIFECYCLES: Readonly<Record<string, () => Promise<AnyLifecycle>>> = {
   }),
   Overlay: async () => (await import("../overlay/lifecycle.ts")).overlay,
   OdfWait: async () => (await import("../components/tolerations/wait.ts")).odfWait,
+  EvictionIntent: async () => (await import("../components/eviction/lifecycle.ts")).evictionIntent,
   Eviction: async () => (await import("../components/eviction/lifecycle.ts")).eviction,
   NodeServiceNamespace: async () => (await import("../components/nodeservice/namespace-step.ts")).nodeServiceNamespace,
   // An Overlay, under a name of its own because it also goes when only the nodeservice does.

@@ -1,5 +1,5 @@
 import type { Lifecycle, Run } from "../../engine/lifecycle.ts";
-import { unpackNames } from "../../engine/names.ts";
+import { packNames, unpackNames } from "../../engine/names.ts";
 import { NODES } from "../../kube/collections.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { nameOf } from "../../kube/objects.ts";
@@ -8,6 +8,7 @@ import { findClaimed, overlay } from "../../overlay/lifecycle.ts";
 import type { Intent } from "../../overlay/merge.ts";
 import { claimedSlots } from "../../overlay/views.ts";
 import { groupsOf, intentsByName, type Source } from "../../overlay/work.ts";
+import { MACHINE_CONFIG_POOLS } from "../guards/machine-config-pools.ts";
 import { interruptedNodes } from "./hosts/pods.ts";
 import type { EvictionPending, EvictionSpec, EvictionWork } from "./work.ts";
 
@@ -36,12 +37,21 @@ async function undoingIn(source: Source, work: EvictionWork, run: Run): Promise<
   return intents;
 }
 
+/**
+ * A MachineConfigPool is claimed before its rollout. If that failed and left no kubelet to ask, the plan finds nothing
+ * due. The step is then applied all the same, and must not succeed without having seen the values.
+ */
+function unconfirmed({ spec }: EvictionWork): EvictionPending["due"] {
+  const { kind } = MACHINE_CONFIG_POOLS;
+  return { [kind]: packNames([...intentsByName(Object.values(spec.groups), kind).keys()]) };
+}
+
 /** An overlay whose entries stand for thresholds: each object's claims change only as its kubelets do. */
 export const eviction: Lifecycle<EvictionSpec, EvictionPending> = {
   review: (work, previous, run) => overlay.review?.(work, previous, run),
 
   async apply(work, run) {
-    for (const [kind, names] of Object.entries(work.pending?.due ?? {})) {
+    for (const [kind, names] of Object.entries(work.pending?.due ?? unconfirmed(work))) {
       const intents = intentsByName(groupsOf(work), kind);
       await rollOut(run, work.spec, kind, new Map(unpackNames(names).map((name) => [name, intents.get(name) ?? {}])));
     }
@@ -52,5 +62,12 @@ export const eviction: Lifecycle<EvictionSpec, EvictionPending> = {
       work.spec.sources.map(async (source) => [source.kind, await undoingIn(source, work, run)] as const),
     );
     for (const [kind, intents] of releases) await rollOut(run, work.spec, kind, intents);
+  },
+};
+
+/** A step that is killed while it is first applied is not in state. This one is by then, and undoes it on destroy. */
+export const evictionIntent: Lifecycle<EvictionSpec> = {
+  async remove(work, run) {
+    if (Object.keys(work.spec.groups).length > 0) await eviction.remove?.(work, run);
   },
 };

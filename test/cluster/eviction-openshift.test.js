@@ -9,8 +9,11 @@ import {
 } from "../../sandbox/stand-ins/machine-config-crds.ts";
 import { serveKubelet } from "../../sandbox/stand-ins/machine-config-kubelets.ts";
 import { MachineConfigOperator } from "../../sandbox/stand-ins/machine-config.ts";
+import { berth } from "../support/berth.js";
+import { until } from "../support/cluster.js";
 import { hasRealCrds, realCrd } from "../support/cluster-crds.js";
 import { configz, DEFAULT_SIGNALS, evictionStack } from "../support/eviction.js";
+import { NO_PREVIEW, succeeds } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 import { startTunnelledCluster } from "../support/tunnelled-cluster.js";
 
@@ -90,7 +93,10 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
   it("needs consent to reboot for up, for removal and for destroy, and keeps a foreign maxPods throughout", async () => {
     await theirs("max-pods", ["worker"], { maxPods: 500 });
     const before = await snapshot();
-    const pools = { infra: { selector: "node-role.kubernetes.io/infra", labels: { tier: "infra" }, eviction: MEMORY } };
+    const role = "node-role.kubernetes.io/infra";
+    const pools = {
+      infra: { selector: role, labels: { tier: "infra" }, taints: `${role}:NoSchedule`, eviction: MEMORY },
+    };
     const stack = await newStack(cluster, { pools });
     const consent = { env: { BERTH_ALLOW: "reboots" }, args: ["--skip-preview"] };
     async function assertRefused(operation) {
@@ -105,6 +111,13 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     assert.ok(up.ok, up.output);
     for (const node of INFRA) assert.deepEqual(await kubelet(node), { evictionHard: WITH_MEMORY, maxPods: 500 });
     assert.deepEqual(operator.reboots, INFRA);
+    assert.match(up.output, /max-pods serves other pools too, so MachineConfigPool infra gets a copy/);
+
+    await edit("max-pods", { maxPods: 600 });
+    const drift = await berth(stack, ["drift"]);
+    assert.equal(drift.exitCode, 2, drift.output);
+    assert.match(drift.stdout, /KubeletConfig berth-infra\s+maxPods: 500 → 600/);
+    await edit("max-pods", { maxPods: 500 });
 
     await stack.configure({ pools: { infra: { ...pools.infra, eviction: undefined } } });
     await assertRefused(stack.preview);
@@ -112,6 +125,20 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     const destroy = await stack.destroy(consent);
     assert.ok(destroy.ok, destroy.output);
     assert.deepEqual(await kubelet(), { evictionHard: DEFAULT_SIGNALS, maxPods: 500 });
+    assert.deepEqual(await snapshot(), before);
+  });
+
+  it("is undone by a destroy after a kill -9 in its very first rollout", async () => {
+    const before = await snapshot();
+    const stack = await newStack(cluster, { pools: infra(), allow: "reboots" });
+    // While the kubelets show other values, the step goes on waiting.
+    overrides = { evictionHard: DEFAULT_SIGNALS };
+    const up = stack.up(NO_PREVIEW);
+    await until("the first reboot", () => operator.reboots.length > 0);
+    await up.kill();
+    await succeeds(stack.pulumi(["cancel", "--yes"]));
+
+    await succeeds(stack.destroy(NO_PREVIEW));
     assert.deepEqual(await snapshot(), before);
   });
 
@@ -171,7 +198,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
 
   for (const [what, pools, left] of [
     ["moves into it", ["infra"], ["newer"]],
-    ["outranks it again if it serves other pools too", ["infra", "worker"], ["berth-infra-2", "newer"]],
+    ["outranks it again if it serves other pools too", ["infra", "worker"], ["berth-infra.2", "newer"]],
   ]) {
     it(`sees drift when a newer KubeletConfig outranks its own, and ${what}`, async () => {
       const stack = evictionStack(cluster);
@@ -247,6 +274,38 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
       evictionStack(cluster).up(infra(), { spec: { trialSeconds: 0 } }),
       /infra-1 \(has memory\.available<200Mi\)/,
     );
+  });
+
+  it("does not call a failed rollout done because its nodes can no longer be asked", async () => {
+    const stack = evictionStack(cluster);
+    const up = () => stack.up(infra(), { spec: { trialSeconds: 0 } });
+    const report = (status) =>
+      Promise.all(
+        INFRA.map((node) =>
+          cluster.patch(`/api/v1/nodes/${node}/status`, { status: { conditions: [{ type: "Ready", status }] } }),
+        ),
+      );
+    overrides = { evictionHard: DEFAULT_SIGNALS };
+    await assert.rejects(up(), /infra-1 \(has /);
+    await report("Unknown");
+    await assert.rejects(up(), /infra-1 \(the node is not Ready\)/).finally(() => report("True"));
+  });
+
+  it("keeps the thresholds of a pool that has scaled to zero, whatever its MachineConfigPool is called", async () => {
+    const role = (value) =>
+      Promise.all(
+        INFRA.map((node) =>
+          cluster.patch(`/api/v1/nodes/${node}`, { metadata: { labels: { "node-role.kubernetes.io/infra": value } } }),
+        ),
+      );
+    const stack = evictionStack(cluster);
+    const empty = { routers: { nodes: [], eviction: MEMORY } };
+    await stack.up({ routers: { nodes: INFRA, eviction: MEMORY } });
+    await role(null);
+    const plans = await Promise.all([stack.plan(empty), evictionStack(cluster, { owner: "berth/new" }).plan(empty)]);
+    await role("");
+    assert.deepEqual([plans[0].text, plans[0].work.pending], ["", undefined]);
+    assert.match(plans[1].text, /thresholds of pool routers are not set/);
   });
 
   it("warns of a signal whose value in effect no KubeletConfig accounts for", async () => {
