@@ -45,6 +45,10 @@ describe("which disks are free, with the real lsblk and blkid on a folder laid o
     offline: [{ "device/state": "offline" }, WHY.offline],
     "on Fibre Channel": [{ bus: "pci0000:00/host3/rport-3:0-0/target3:0:0" }, WHY.shared],
     "a cloud's network volume": [{ "device/model": "Amazon Elastic Block Store" }, WHY.shared],
+    "a volume of Alibaba": [{ "device/model": "Alibaba Cloud Elastic Block Storage" }, WHY.shared],
+    "a volume of DigitalOcean": [{ "device/vendor": "DO      ", "device/model": "Volume  " }, WHY.shared],
+    "a volume of Hetzner": [{ "device/vendor": "HC      ", "device/model": "Volume  " }, WHY.shared],
+    "a volume of Scaleway": [{ "device/vendor": "SCW     ", "device/model": "sbs     " }, WHY.shared],
   };
   for (const [what, [attributes, reason]] of Object.entries(RULED_OUT)) {
     it(`rules out a blank disk that is ${what}`, async () => {

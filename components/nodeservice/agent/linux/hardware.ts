@@ -17,7 +17,14 @@ export interface Hardware {
 const ANSWER_MS = 1000;
 const VPD_HEADER_BYTES = 4;
 /** Network block storage that a cloud presents as if it were a local disk. */
-const CLOUD_MODELS = /Elastic Block Store|PersistentDisk|nvme_card-pd|Msft Virtual Disk|MSFT NVMe Accel|BlockVolume/;
+const CLOUD_MODELS = [
+  /Elastic Block Stor/, // AWS, Alibaba
+  /PersistentDisk|nvme_card-pd/, // Google
+  /Msft Virtual Disk|MSFT NVMe Accel/, // Azure
+  /BlockVolume/, // Oracle
+  /^(DO|HC|Linode) Volume/, // DigitalOcean, Hetzner, Linode
+  /^SCW (sbs|b_ssd)/, // Scaleway
+];
 /** SCSI drivers for a SAN that `lsblk` has no transport for. */
 const SAN_DRIVERS = ["ib_srp", "ibmvscsi"];
 
@@ -71,7 +78,7 @@ function reachOf(sys: string, { name, transport }: BlockDevice, place: string): 
   const host = /\/(host\d+)\//.exec(place)?.[1];
   const driver = host && attribute(`${sys}/class/scsi_host/${host}/proc_name`);
   const isSan = transport.startsWith("fc") || /\/rport-/.test(place) || SAN_DRIVERS.includes(driver ?? "");
-  return isSan || CLOUD_MODELS.test(model) ? "shared" : "local";
+  return isSan || CLOUD_MODELS.some((cloud) => cloud.test(model)) ? "shared" : "local";
 }
 
 export async function hardwareOf(sys: string, device: BlockDevice): Promise<Hardware> {
