@@ -3,9 +3,9 @@ import { hasStatus, messageOf } from "../../../kube/errors.ts";
 import { mergePatch, withValueAt } from "../../../kube/json.ts";
 import type { Node } from "../../../kube/objects.ts";
 import { DEFAULTS_ANNOTATION } from "../../../overlay/defaults.ts";
-import { withDefaults, withValues } from "../footprint.ts";
+import { type Filling, withDefaults, withValues } from "../footprint.ts";
 import { FORMER_TOPOLOGY, RESULTS } from "../keys.ts";
-import { EVENT_NAMESPACE } from "../names.ts";
+import { EVENT_NAMESPACE, POOL_TABLE } from "../names.ts";
 import type { PoolTable } from "../pool-table.ts";
 import { textsIn } from "../published.ts";
 import type { NodeServiceConfig } from "../schema.ts";
@@ -24,6 +24,15 @@ interface Setting {
   version: string;
   settings: NodeServiceConfig;
   log: (line: string) => void;
+}
+
+/** A pool table that somebody has damaged must not keep the disk lists from being corrected. */
+function filled(node: Node, table: PoolTable | undefined): Filling {
+  try {
+    return table ? withDefaults(node, table) : { node, problems: [] };
+  } catch (error) {
+    return { node, problems: [`ConfigMap ${POOL_TABLE.name} is damaged: ${messageOf(error)}`] };
+  }
 }
 
 /** Brings the Node in line with what the agent knows, in one write, and in none if it is already. */
@@ -72,7 +81,7 @@ export class Publisher {
   #wanted(live: Node, table: PoolTable | undefined, scan: Scan | undefined): Node {
     const { machine, settings, version } = this.#setting;
     const remembered = this.#withRecords(live);
-    const { node, problems } = table ? withDefaults(remembered, table) : { node: remembered, problems: [] };
+    const { node, problems } = filled(remembered, table);
     if (!scan) return awaitingScan(node, machine.bootId);
     const reasons = [...validate(node, scan, settings), ...problems];
     return withResults(node, { bootId: machine.bootId, disks: scan.disks, reasons, version }, new Date());
