@@ -145,6 +145,7 @@ try {
   const stages = manifestsOf({
     pod,
     table: { owner: "bench", pools: [] },
+    scope: "berth",
     hasAdmissionPolicies: true,
     isOpenShift: false,
   });

@@ -103,7 +103,13 @@ export async function planBerth(config: Config, { api, site, isPreview }: Planni
   const [impact, reverters, nodeservice, eviction] = await Promise.all([
     checkImpact(api, nodeChanges, odf.forecast, read),
     findReverters(api, [...odf.overlay.objects, ...nodeChanges]),
-    planNodeService(config.nodeservice, { api, site, nodes, pools: config.pools, image: config }),
+    planNodeService(config.nodeservice, {
+      api,
+      site,
+      nodes: [...nodesAfter.values()],
+      pools: config.pools,
+      image: config,
+    }),
     planEviction(thresholds, { api, site, nodes: [...nodesAfter.values()], image: config, read }),
   ]);
   const gaps = odf.forecast && config.odf.use !== "off" ? findGaps(members, odf.forecast) : [];

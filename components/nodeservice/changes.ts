@@ -1,12 +1,13 @@
 import { isMap } from "../../kube/json.ts";
 import { nameOf, type Node } from "../../kube/objects.ts";
+import { listNames } from "../../kube/text.ts";
 import type { Change, ChangeGroup } from "../report.ts";
 import { type AgentPod, bundleName, environment } from "./daemon-set.ts";
-import { poolsOf, withDefaults } from "./footprint.ts";
-import { CLAIMS, DEFAULTS } from "./keys.ts";
+import { poolsOf, withDefaults, withoutFootprint } from "./footprint.ts";
+import { CLAIMS, DEFAULTS, MEASURED_ANNOTATIONS, TOPOLOGY } from "./keys.ts";
 import type { Live, LiveDaemonSet } from "./live.ts";
 import { DAEMON_SET, NAMESPACE, POOL_TABLE } from "./names.ts";
-import { type PoolTable, SECTIONS, wishesFor } from "./pool-table.ts";
+import { type PoolTable, type Section, SECTIONS, wishesFor } from "./pool-table.ts";
 
 type Facts = Record<string, string | undefined>;
 
@@ -62,6 +63,16 @@ function poolFacts(table: unknown): Facts {
   return Object.fromEntries(facts.filter(([, value]) => value !== "[]"));
 }
 
+/** A pool can name thousands of nodes, so only those that leave and join it are shown. */
+function shortened(change: Change): Change {
+  if (!change.subject.endsWith(".match.names")) return change;
+  const namesIn = (text?: string): Set<string> => new Set([parsed(text) ?? []].flat().map(String));
+  const [from, to] = [namesIn(change.from), namesIn(change.to)];
+  const only = (own: Set<string>, other: Set<string>): string | undefined =>
+    listNames([...own].filter((name) => !other.has(name))) || undefined;
+  return { ...change, from: only(from, to), to: only(to, from) };
+}
+
 function groupOf(kind: string, name: string, changes: Change[]): ChangeGroup[] {
   return changes.length > 0 ? [{ kind, names: [`${NAMESPACE}/${name}`], changes }] : [];
 }
@@ -69,7 +80,7 @@ function groupOf(kind: string, name: string, changes: Change[]): ChangeGroup[] {
 /** What changes for the agents. Pulumi's own diff shows the other objects. */
 export function agentChanges({ daemonSet, table: liveTable }: Live, pod: AgentPod, table: PoolTable): ChangeGroup[] {
   if (!daemonSet) return groupOf("DaemonSet", DAEMON_SET, [{ subject: "image", to: pod.image.image, note: "new" }]);
-  const pools = differences(poolFacts(parsed(liveTable?.data?.[POOL_TABLE.key])), poolFacts(table));
+  const pools = differences(poolFacts(parsed(liveTable?.data?.[POOL_TABLE.key])), poolFacts(table)).map(shortened);
   return [
     ...groupOf("DaemonSet", DAEMON_SET, differences(liveFacts(daemonSet), podFacts(pod))),
     ...groupOf(
@@ -80,20 +91,42 @@ export function agentChanges({ daemonSet, table: liveTable }: Live, pod: AgentPo
   ];
 }
 
+function nodeChanges(before: Node, after: Node, section: Section, keys: readonly string[]): Change[] {
+  const facts = ({ metadata }: Node): Facts =>
+    Object.fromEntries(keys.map((key) => [`${section.slice(0, -1)} ${key}`, metadata[section]?.[key]]));
+  return differences(facts(before), facts(after));
+}
+
+export function lacksDefault({ metadata }: Node): boolean {
+  return SECTIONS.some((section) => Object.keys(DEFAULTS[section]).some((key) => !metadata[section]?.[key]));
+}
+
 /** The defaults that an agent will fill in. What the pools set shows with the pools. */
 export function defaultChanges(node: Node, table: PoolTable): Change[] {
-  const [{ node: after }, pools] = [withDefaults(node, table), poolsOf(table, node)];
+  const { node: after } = withDefaults(node, table);
+  if (after === node) return [];
+  const pools = poolsOf(table, node);
   return SECTIONS.flatMap((section) => {
     const keys = Object.keys(DEFAULTS[section]).filter((key) => wishesFor(pools, section, key, node).length === 0);
-    const facts = ({ metadata }: Node): Facts =>
-      Object.fromEntries(keys.map((key) => [`${section.slice(0, -1)} ${key}`, metadata[section]?.[key]]));
-    return differences(facts(node), facts(after)).map((change) => ({ ...change, note: "nodeservice default" }));
+    return nodeChanges(node, after, section, keys).map((change) => ({ ...change, note: "nodeservice default" }));
   });
 }
 
+/** What differs from node to node is one line, so that nodes stay in groups. */
+export function removalChanges(node: Node): Change[] {
+  const after = withoutFootprint(node);
+  const filled = SECTIONS.flatMap((section) => nodeChanges(node, after, section, Object.keys(DEFAULTS[section])));
+  const restored = nodeChanges(node, after, "annotations", [TOPOLOGY]).filter(({ to }) => to !== undefined);
+  const isMeasured = nodeChanges(node, after, "annotations", MEASURED_ANNOTATIONS).length > 0;
+  return [
+    ...filled,
+    ...restored.map((change) => ({ ...change, note: "restored" })),
+    ...(isMeasured ? [{ subject: "annotations", from: "disk lists and all else that the nodeservice measured" }] : []),
+  ];
+}
+
 export function claimChanges(before: Node, after: Node): Change[] {
-  const facts = ({ metadata }: Node): Facts => ({ [`annotation ${CLAIMS}`]: metadata.annotations?.[CLAIMS] });
-  return differences(facts(before), facts(after));
+  return nodeChanges(before, after, "annotations", [CLAIMS]);
 }
 
 export function byNode(nodes: readonly Node[], changesOf: (node: Node) => Change[]): ChangeGroup[] {

@@ -7,9 +7,8 @@ import type { Manifest } from "./manifests.ts";
 const PROVIDER_HINTS = {
   "pulumi.com/patchFieldManager": "berth",
   "pulumi.com/patchForce": "true",
-  // The provider's own waits would hang on a node that is down, on the way up and on the way down.
+  // The provider's own wait would hang on a node that is down.
   "pulumi.com/skipAwait": "true",
-  "pulumi.com/deletionPropagationPolicy": "background",
 };
 
 /** By role: the fields that hold anything from the config. */
@@ -27,7 +26,8 @@ export function declareNodeService({ steps, stages }: Deployment, sequence: Sequ
   const { scope, cluster } = sequence.site;
   sequence.step("NodeServiceNamespace", "nodeservice-namespace", steps.namespace);
   sequence.step("NodeServicePodSecurity", "nodeservice-pod-security", steps.podSecurity);
-  sequence.step("NodeServiceNodes", "nodeservice-nodes", steps.nodes);
+  // That step deletes only what is still this stack's. The provider would delete whatever has the name by then.
+  const deletedWith = sequence.step("NodeServiceNodes", "nodeservice-nodes", steps.nodes);
 
   function declare(role: string, manifest: Manifest, options: CustomResourceOptions): Resource {
     const metadata = { ...manifest.metadata, annotations: { ...manifest.metadata.annotations, ...PROVIDER_HINTS } };
@@ -52,7 +52,9 @@ export function declareNodeService({ steps, stages }: Deployment, sequence: Sequ
         { ...connection, ...behaviour },
         { parent: options.parent },
       );
-      return Object.entries(stage).map(([role, manifest]) => declare(role, manifest, { ...options, provider }));
+      return Object.entries(stage).map(([role, manifest]) =>
+        declare(role, manifest, { ...options, provider, deletedWith }),
+      );
     });
   }
   sequence.step("NodeServiceRollout", "nodeservice-rollout", steps.rollout);

@@ -7,21 +7,23 @@ import { slotOf } from "../../overlay/slot.ts";
 import type { OverlayWork } from "../../overlay/work.ts";
 import type { Right } from "../cluster.ts";
 import { reportOverlay } from "../overlay-report.ts";
-import { about, combine, type Finding } from "../report.ts";
+import { about, combine, type Finding, ifPermitted } from "../report.ts";
 import { bundleAgent } from "./bundle.ts";
-import { agentChanges, byNode, claimChanges, defaultChanges, podFacts } from "./changes.ts";
+import { agentChanges, byNode, claimChanges, defaultChanges, lacksDefault, podFacts } from "./changes.ts";
 import { claimsRecorder } from "./claims.ts";
 import { getsAgent } from "./daemon-set.ts";
 import { nodeFindings } from "./findings.ts";
 import { RESULTS } from "./keys.ts";
 import { type Live, readLive } from "./live.ts";
-import { type Manifest, manifestsOf } from "./manifests.ts";
+import { addressOf, type Manifest, manifestsOf } from "./manifests.ts";
 import { DAEMON_SET, NAMESPACE, ownerOf } from "./names.ts";
+import type { NodesSpec } from "./nodes-step.ts";
 import type { NodeServiceContext, NodeServicePlan } from "./plan.ts";
-import { poolTable, SECTIONS } from "./pool-table.ts";
+import { type PoolTable, poolTable, SECTIONS } from "./pool-table.ts";
 import { namespaceMetadata } from "./privileges.ts";
 import { readPublished } from "./published.ts";
-import type { RolloutSpec } from "./rollout-step.ts";
+import { findRepairs } from "./repairs.ts";
+import type { RolloutPending, RolloutSpec } from "./rollout-step.ts";
 import type { NodeServiceConfig } from "./schema.ts";
 
 const ROLLOUT_PATIENCE_MS = 5 * 60_000;
@@ -31,8 +33,8 @@ export interface Deployment {
   steps: {
     namespace: Work<object, { isMissing: true }>;
     podSecurity: OverlayWork;
-    nodes: Work<object, { nodesToWrite: number }>;
-    rollout: Work<RolloutSpec, object>;
+    nodes: Work<NodesSpec, { nodesToWrite: number }>;
+    rollout: Work<RolloutSpec, RolloutPending>;
   };
 }
 
@@ -48,6 +50,17 @@ function rivalIn({ daemonSet, role }: Live, { owner }: Site): Finding | undefine
       ? `Stack ${stack} already runs the nodeservice, and only one stack can.`
       : `A nodeservice that is not berth's already runs as ${NAMESPACE}/${DAEMON_SET}, and berth will not replace it.`,
     cure: stack ? `${pools} If that is this stack under a former name, set berth:owner to it.` : pools,
+  };
+}
+
+function oversized(table: PoolTable): Finding | undefined {
+  const kibibytes = Math.ceil(Buffer.byteLength(JSON.stringify(table)) / 1024);
+  if (kibibytes < 1024) return undefined;
+  return {
+    level: "refusal",
+    topic: "nodeservice",
+    message: `The pools that set hpe.com/ values take ${kibibytes} KiB, and the agents' ConfigMap holds less than 1024.`,
+    cure: "Give the largest pools a selector in place of their lists of nodes.",
   };
 }
 
@@ -76,15 +89,10 @@ function firstRunFindings({ daemonSet, hasAdmissionPolicies }: Live, unreported:
   return [...findings, { level: "warning", topic: "nodeservice", message }];
 }
 
-function rightsToCreate(stages: Deployment["stages"], { namespace }: Live): Right[] {
-  const manifests = stages.flatMap((stage) => Object.values(stage));
-  const collections = manifests.map(({ apiVersion, kind, metadata }) => ({
-    apiVersion,
-    kind,
-    namespace: metadata.namespace,
-  }));
+function rightsToCreate(objects: NodesSpec["objects"], live: Live): Right[] {
+  const collections = objects.map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespace }));
   const distinct = new Map(collections.map((collection) => [JSON.stringify(collection), collection]));
-  return [...(namespace ? [] : [NAMESPACES]), ...distinct.values()].map((collection) => ({
+  return [...(live.namespace ? [] : [NAMESPACES]), ...distinct.values()].map((collection) => ({
     verb: "create",
     collection,
   }));
@@ -94,11 +102,17 @@ export async function planDeployment(config: NodeServiceConfig, context: NodeSer
   const { api, site, nodes, pools, image } = context;
   const [found, bundle] = await Promise.all([readLive(api), bundleAgent()]);
   const live = found.namespace?.metadata.deletionTimestamp ? { ...found, namespace: undefined } : found;
-  const rival = rivalIn(live, site);
-  if (rival) return { report: { changes: [], findings: [rival] }, rights: [] };
+  const table = poolTable(site.owner, pools);
+  const refusal = rivalIn(live, site) ?? oversized(table);
+  if (refusal) return { report: { changes: [], findings: [refusal] }, rights: [] };
 
   const pod = { config, image, bundle };
-  const table = poolTable(site.owner, pools);
+  const stages = manifestsOf({ ...live, pod, table, scope: site.scope });
+  const manifests = stages.flatMap((stage) => Object.values(stage));
+  const objects = manifests.map(addressOf);
+  const searching = findRepairs(api, live.daemonSet || live.role ? manifests : []);
+  const edits = await ifPermitted("the search for edits to the nodeservice", searching, live.skipped);
+  const { repairs = [], changes: repaired = [] } = edits ?? {};
   const hosts = nodes.filter(getsAgent);
   const unreported = hosts.filter((node) => readPublished(node) === undefined);
   const podSecurity = planPodSecurity(live, site);
@@ -107,24 +121,28 @@ export async function planDeployment(config: NodeServiceConfig, context: NodeSer
   const claims = byNode(nodes, (node) => claimChanges(node, recordClaims(node)));
   const nodesToWrite = claims.reduce((sum, { names }) => sum + names.length, 0);
   const agents = agentChanges(live, pod, table);
-  const awaited = { objects: agents.length, nodes: nodesToWrite + unreported.filter(isReady).length };
+  const awaited = { objects: agents.length + repairs.length, nodes: nodesToWrite + unreported.filter(isReady).length };
   const willWait = awaited.objects + awaited.nodes > 0;
+
+  // An agent that has reported fills in again when the pools change, or let go of a key.
+  const willFill = (node: Node): boolean =>
+    isReady(node) && (agents.length > 0 || lacksDefault(node) || readPublished(node) === undefined);
+  const defaults = byNode(hosts.filter(willFill), (node) => defaultChanges(node, table));
 
   const report = combine([
     live.namespace ? reportOverlay(podSecurity.objects, site) : {},
-    { changes: [...agents, ...claims, ...byNode(unreported.filter(isReady), (node) => defaultChanges(node, table))] },
+    { changes: [...agents, ...repaired, ...claims, ...defaults] },
     // The rollout says what holds once it is over.
     { findings: [...live.skipped, ...firstRunFindings(live, unreported), ...(willWait ? [] : nodeFindings(hosts))] },
   ]);
   const steps: Deployment["steps"] = {
     namespace: { spec: {}, ...(!live.namespace && { pending: { isMissing: true } }) },
     podSecurity: podSecurity.work("both"),
-    nodes: { spec: {}, ...(nodesToWrite > 0 && { pending: { nodesToWrite } }) },
+    nodes: { spec: { objects }, ...(nodesToWrite > 0 && { pending: { nodesToWrite } }) },
     rollout: {
       spec: { pod: JSON.stringify(podFacts(pod)), table, patienceMs: ROLLOUT_PATIENCE_MS },
-      ...(willWait && { pending: awaited }),
+      ...(willWait && { pending: { ...awaited, repairs } }),
     },
   };
-  const stages = manifestsOf({ ...live, pod, table });
-  return { report, rights: live.daemonSet ? [] : rightsToCreate(stages, live), deployment: { stages, steps } };
+  return { report, rights: live.daemonSet ? [] : rightsToCreate(objects, live), deployment: { stages, steps } };
 }

@@ -5,7 +5,7 @@ import { type Finding, ifPermitted } from "../report.ts";
 import { listLocalVolumes } from "./claims.ts";
 import { DAEMON_SET, IDENTITY, NAMESPACE, POOL_TABLE } from "./names.ts";
 
-const CLUSTER_ROLES: Collection = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole" };
+export const CLUSTER_ROLES: Collection = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole" };
 
 export interface LiveDaemonSet extends KubeObject {
   spec: {

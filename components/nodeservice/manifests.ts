@@ -1,3 +1,4 @@
+import type { Collection } from "../../kube/collections.ts";
 import { type AgentPod, bundleName, daemonSetSpec } from "./daemon-set.ts";
 import {
   BUNDLE,
@@ -8,6 +9,7 @@ import {
   NAMESPACE,
   OWNER_ANNOTATION,
   POOL_TABLE,
+  SCOPE_ANNOTATION,
 } from "./names.ts";
 import type { PoolTable } from "./pool-table.ts";
 import { ADMISSION_POLICY, RULES, SECURITY_CONSTRAINTS } from "./privileges.ts";
@@ -19,9 +21,16 @@ export interface Manifest {
   [field: string]: unknown;
 }
 
+export type Address = Collection & { name: string };
+
+export function addressOf({ apiVersion, kind, metadata: { name, namespace } }: Manifest): Address {
+  return { apiVersion, kind, name, ...(namespace && { namespace }) };
+}
+
 interface Install {
   pod: AgentPod;
   table: PoolTable;
+  scope: string;
   hasAdmissionPolicies: boolean;
   isOpenShift: boolean;
 }
@@ -57,7 +66,13 @@ function configMap(name: string, data: Record<string, string>): Manifest {
 }
 
 /** All objects that the nodeservice consists of, by role, in stages: limits come before rights, and rights before pods. */
-export function manifestsOf({ pod, table, hasAdmissionPolicies, isOpenShift }: Install): Record<string, Manifest>[] {
+export function manifestsOf({
+  pod,
+  table,
+  scope,
+  hasAdmissionPolicies,
+  isOpenShift,
+}: Install): Record<string, Manifest>[] {
   const metadata = { name: IDENTITY };
   const constraints = { apiVersion: "security.openshift.io/v1", kind: "SecurityContextConstraints", metadata };
   const daemonSet = { apiVersion: "apps/v1", kind: "DaemonSet", metadata: { name: DAEMON_SET, namespace: NAMESPACE } };
@@ -73,7 +88,7 @@ export function manifestsOf({ pod, table, hasAdmissionPolicies, isOpenShift }: I
     { ...grant("nodes"), ...grant("table", NAMESPACE), ...grant("events", EVENT_NAMESPACE) },
     { pods: { ...daemonSet, spec: daemonSetSpec(pod) } },
   ];
-  const marks = { labels: MANAGED_BY, annotations: { [OWNER_ANNOTATION]: table.owner } };
+  const marks = { labels: MANAGED_BY, annotations: { [OWNER_ANNOTATION]: table.owner, [SCOPE_ANNOTATION]: scope } };
   for (const manifest of stages.flatMap((stage) => Object.values(stage))) {
     manifest.metadata = { ...manifest.metadata, ...marks };
   }

@@ -2,23 +2,36 @@ import pMap from "p-map";
 import type { Lifecycle, Run } from "../../engine/lifecycle.ts";
 import { waitFor } from "../../engine/wait.ts";
 import { unlessMissing } from "../../kube/api.ts";
-import { type Collection, DAEMON_SETS, NODES, pathOf, within } from "../../kube/collections.ts";
+import { NODES, pathOf } from "../../kube/collections.ts";
 import { UserError } from "../../kube/errors.ts";
 import { isReady, nameOf, type Node } from "../../kube/objects.ts";
 import { rewriteAll } from "../../overlay/write.ts";
 import { claimsRecorder, listLocalVolumes } from "./claims.ts";
 import { withoutFootprint } from "./footprint.ts";
-import { DAEMON_SET, IDENTITY, NAMESPACE, ownerOf } from "./names.ts";
+import type { Address } from "./manifests.ts";
+import { ownerOf } from "./names.ts";
 import { deleteAgent, listAgents, nodeOf } from "./pods.ts";
 
-const BINDINGS: Collection = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRoleBinding" };
 const STOP_PATIENCE_MS = 30_000;
 
-/** Pulumi has deleted these by now, unless a run was cut off before it could record them. */
-const WHAT_KEEPS_AGENTS_WRITING = [
-  { collection: within(NAMESPACE, DAEMON_SETS), name: DAEMON_SET },
-  { collection: BINDINGS, name: IDENTITY },
-];
+export interface NodesSpec {
+  /** In the order in which they are made. They are in state before they exist, so no cut-off run loses one. */
+  objects: Address[];
+}
+
+/** Deletes the pods first and their limits last. Gives the kinds of which somebody else's has taken the name. */
+async function deleteOwn({ objects }: NodesSpec, { api, site }: Run): Promise<string[]> {
+  const foreign: string[] = [];
+  for (const { name, ...collection } of objects.toReversed()) {
+    const object = await api.get(collection, name);
+    if (!object) continue;
+    if (ownerOf(object) === site.owner) {
+      const body = { preconditions: { uid: object.metadata.uid } };
+      await unlessMissing(api.request({ method: "DELETE", path: pathOf(collection, name), body }));
+    } else foreign.push(collection.kind);
+  }
+  return foreign;
+}
 
 /** An agent on a node that is down cannot be stopped, but it has lost its rights and its token. */
 async function stopAgents(run: Run): Promise<void> {
@@ -35,23 +48,19 @@ async function stopAgents(run: Run): Promise<void> {
   await pMap(await listAgents(api), (pod) => deleteAgent(api, pod, { gracePeriodSeconds: 0 }), { concurrency: 16 });
 }
 
-/** Before the agents start, tells each node of its volumes. After they have stopped, takes off all that they wrote. */
-export const nodeServiceNodes: Lifecycle<object, { nodesToWrite: number }> = {
+/** Before the agents start, tells each node of its volumes. On removal, stops them and takes off all that they wrote. */
+export const nodeServiceNodes: Lifecycle<NodesSpec, { nodesToWrite: number }> = {
   async apply(_, run) {
     const [volumes, nodes] = await Promise.all([listLocalVolumes(run.api), run.api.list<Node>(NODES)]);
     await rewriteAll(run, NODES, nodes, claimsRecorder(volumes, nodes));
   },
 
-  async remove(_, run) {
-    const { api, site } = run;
-    for (const { collection, name } of WHAT_KEEPS_AGENTS_WRITING) {
-      const object = await api.get(collection, name);
-      if (!object) continue;
-      if (ownerOf(object) !== site.owner) {
-        run.warn("Another nodeservice has taken this one's place, so the nodes keep their labels and lists.");
-        return;
-      }
-      await unlessMissing(api.request({ method: "DELETE", path: pathOf(collection, name) }));
+  async remove({ spec }, run) {
+    const { api } = run;
+    const foreign = await deleteOwn(spec, run);
+    if (foreign.includes("DaemonSet") || foreign.includes("ClusterRoleBinding")) {
+      run.warn("Another nodeservice has taken this one's place. It stays, and the nodes keep their labels and lists.");
+      return;
     }
     await stopAgents(run);
     await rewriteAll(run, NODES, await api.list<Node>(NODES), withoutFootprint);

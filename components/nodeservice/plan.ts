@@ -3,14 +3,16 @@ import type { KubeApi } from "../../kube/api.ts";
 import type { Node } from "../../kube/objects.ts";
 import type { Right } from "../cluster.ts";
 import type { PodImage } from "../image.ts";
-import type { Report } from "../report.ts";
+import { combine, type Report } from "../report.ts";
 import type { Deployment } from "./deployment.ts";
+import { RESULTS } from "./keys.ts";
 import type { TablePool } from "./pool-table.ts";
 import type { NodeServiceConfig } from "./schema.ts";
 
 export interface NodeServiceContext {
   api: KubeApi;
   site: Site;
+  /** As the pools will leave them. */
   nodes: readonly Node[];
   pools: readonly TablePool[];
   image: PodImage;
@@ -24,11 +26,13 @@ export interface NodeServicePlan {
   deployment?: Deployment;
 }
 
-/** Only reads. When the nodeservice is off, it reads and loads nothing. */
+/** Only reads. When the nodeservice is off and no node shows a trace of one, it reads and loads nothing. */
 export async function planNodeService(
   config: NodeServiceConfig | undefined,
   context: NodeServiceContext,
 ): Promise<NodeServicePlan> {
-  if (!config) return { report: { changes: [], findings: [] }, rights: [] };
-  return (await import("./deployment.ts")).planDeployment(config, context);
+  if (config) return (await import("./deployment.ts")).planDeployment(config, context);
+  const hasTrace = context.nodes.some(({ metadata }) => metadata.annotations?.[RESULTS.scan] !== undefined);
+  const report = hasTrace ? await (await import("./removal.ts")).reportRemoval(context) : combine([]);
+  return { report, rights: [] };
 }

@@ -3,6 +3,7 @@ import type { Lifecycle } from "../../engine/lifecycle.ts";
 import { waitFor } from "../../engine/wait.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { DAEMON_SETS, NODES, within } from "../../kube/collections.ts";
+import type { Json } from "../../kube/json.ts";
 import { isReady, type KubeObject, nameOf, type Node, type Pod } from "../../kube/objects.ts";
 import { whyNotReady } from "../../kube/pods.ts";
 import { findingText } from "../report-text.ts";
@@ -13,12 +14,17 @@ import { DAEMON_SET, NAMESPACE, POD_SELECTOR } from "./names.ts";
 import { deleteAgent, lastWords, listAgents, nodeOf } from "./pods.ts";
 import type { PoolTable } from "./pool-table.ts";
 import { readPublished } from "./published.ts";
+import type { Repair } from "./repairs.ts";
 
 export interface RolloutSpec {
   /** Stands for the pod, so that the step runs when that changes. */
   pod: string;
   table: PoolTable;
   patienceMs: number;
+}
+
+export interface RolloutPending {
+  repairs: Repair[];
 }
 
 const REVISIONS = within(NAMESPACE, { apiVersion: "apps/v1", kind: "ControllerRevision" });
@@ -63,9 +69,12 @@ function toReplaceByHand(seats: readonly Seat[], nodesDown: number): Pod[] {
 }
 
 /** Waits until each node that is up has a current agent which has reported, then passes on what they found. */
-export const nodeServiceRollout: Lifecycle<RolloutSpec, object> = {
-  async apply({ spec: { table, patienceMs } }, run) {
+export const nodeServiceRollout: Lifecycle<RolloutSpec, RolloutPending> = {
+  async apply({ spec: { table, patienceMs }, pending }, run) {
     const { api } = run;
+    for (const { collection, name, patch } of pending?.repairs ?? []) {
+      await api.patch(collection, name, JSON.parse(patch) as Json);
+    }
     let nodes: Node[] = [];
 
     async function outstanding(): Promise<string[]> {

@@ -9,6 +9,7 @@ import { skipUnless } from "../support/fake-node.js";
 
 const NAMESPACE = "/api/v1/namespaces/hpe-nodesvc";
 const DAEMON_SETS = "/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets";
+const ROLE = "/apis/rbac.authorization.k8s.io/v1/clusterroles/berth-nodeservice";
 
 describe("the nodeservice's plan and steps", () => {
   let cluster, nodeservice;
@@ -20,6 +21,9 @@ describe("the nodeservice's plan and steps", () => {
       .map(({ message, cure }) => `${message} ${cure}`)
       .join();
   };
+
+  const changesOf = async (planning) =>
+    (await planning).report.changes.flatMap(({ kind, changes }) => changes.map(({ subject }) => `${kind} ${subject}`));
 
   async function installHpes() {
     const template = {
@@ -42,7 +46,55 @@ describe("the nodeservice's plan and steps", () => {
     await cluster.delete(`${DAEMON_SETS}/nodeservice`);
     await installHpes();
     assert.match(await refusalOf(nodeservice.plan()), /not berth's .* Pools work with berth:nodeservice: false/);
-    assert.deepEqual(await cluster.writesDuring(() => nodeservice.remove("Nodes")), []);
+    const writes = await cluster.writesDuring(() => nodeservice.remove("Nodes"));
+    assert.deepEqual(
+      writes.filter(({ path }) => !/berth-nodeservice|configmaps/.test(path)),
+      [],
+    );
+    await assert.rejects(cluster.get(ROLE), { status: 404 });
+  });
+
+  it("shows and takes out what somebody has added to its DaemonSet and its role", async () => {
+    await nodeservice.up();
+    const { rules } = await cluster.get(ROLE);
+    await cluster.patch(ROLE, { rules: [{ ...rules[0], verbs: [...rules[0].verbs, "delete"] }] });
+    await cluster.patch(`${DAEMON_SETS}/nodeservice`, { spec: { template: { spec: { nodeSelector: { off: "y" } } } } });
+    assert.deepEqual(await changesOf(nodeservice.plan()), [
+      "ClusterRole rules",
+      "DaemonSet spec.template.spec.nodeSelector",
+    ]);
+    await nodeservice.up({ applies: () => false });
+    assert.deepEqual((await cluster.get(ROLE)).rules, rules);
+    assert.equal((await cluster.list(AGENTS)).length, 2);
+    assert.deepEqual(await changesOf(nodeservice.plan()), []);
+  });
+
+  it("shows what turning it off does, but only to the component that runs it", async () => {
+    await nodeservice.up();
+    const [{ names, changes }, ...others] = (await nodeservice.plan({ settings: false })).report.changes;
+    assert.deepEqual([names, others], [["worker-1", "worker-2"], []]);
+    assert.deepEqual(changes[0], { subject: "label hpe.com/compute", from: "true", to: undefined });
+    assert.match(changes.at(-1).from, /^disk lists/);
+    for (const other of [{ owner: "berth/other" }, { scope: "pools" }]) {
+      const { report } = await (await nodeserviceOn(cluster, other)).plan({ settings: false });
+      assert.deepEqual(report, { changes: [], findings: [] });
+    }
+  });
+
+  it("shows the default that follows a pool's value, and cuts long lists of nodes short", async () => {
+    const nodes = ["worker-1", ...Array.from({ length: 30 }, (_, index) => `gone-${index}`)];
+    await nodeservice.up({ pools: { few: { nodes, compute: false } } });
+    const [table, defaults] = (await nodeservice.plan()).report.changes;
+    assert.match(table.changes.find(({ subject }) => subject.endsWith("names")).from, / and 11 more$/);
+    assert.deepEqual(defaults, {
+      kind: "Node",
+      names: ["worker-1"],
+      changes: [{ subject: "label hpe.com/compute", from: "false", to: "true", note: "nodeservice default" }],
+    });
+
+    const many = Array.from({ length: 5000 }, (_, index) => `${"node.".repeat(42)}${index}`);
+    const planning = nodeservice.plan({ pools: { many: { nodes: many, compute: false } } });
+    assert.match(await refusalOf(planning), /take 10\d\d KiB.* a selector/);
   });
 
   it("refuses a second stack, naming the first", async () => {

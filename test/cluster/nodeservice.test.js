@@ -1,5 +1,9 @@
 import assert from "node:assert/strict";
+import { dirname } from "node:path";
+import { parse } from "yaml";
 import { READ_ONLY, until, useCluster } from "../support/cluster.js";
+import { startProxy } from "../support/proxy.js";
+import { NO_PREVIEW, succeeds } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 
 const NAMESPACE = "/api/v1/namespaces/hpe-nodesvc";
@@ -15,12 +19,6 @@ const NODES = [
   { name: "worker-2", taints: [{ key: "theirs", effect: "NoExecute" }] },
   { name: "windows-1", labels: { "kubernetes.io/os": "windows" } },
 ];
-
-async function succeeds(running) {
-  const { ok, output } = await running;
-  assert.ok(ok, output);
-  return output;
-}
 
 async function metadataOf(cluster) {
   const nodes = await cluster.list("/api/v1/nodes");
@@ -146,7 +144,7 @@ describe("the nodeservice, through Pulumi", () => {
     assert.equal((await cluster.get(DAEMON_SET)).spec.updateStrategy.rollingUpdate.maxUnavailable, "10%");
 
     await stack.configure({ nodeservice: false, pools: { storage } });
-    await succeeds(stack.up({ args: ["--skip-preview"] }));
+    assert.match(await succeeds(stack.up(NO_PREVIEW)), /label hpe.com\/usenode: true → \(none\)/);
     for (const { labels, annotations } of Object.values(await metadataOf(cluster))) {
       assert.deepEqual(
         Object.entries(labels).filter(([key]) => key.startsWith("hpe.com/")),
@@ -157,5 +155,44 @@ describe("the nodeservice, through Pulumi", () => {
     const { metadata } = await cluster.get(NAMESPACE);
     assert.deepEqual([metadata.labels, metadata.annotations], [namespace.metadata.labels, undefined]);
     await assert.rejects(cluster.get(DAEMON_SET), { status: 404 });
+  });
+
+  it("leaves nothing behind when up and destroy are cut off, and spares a DaemonSet that has taken its name", async () => {
+    const cluster = await useCluster({ nodes: NODES.slice(0, 2) });
+    const original = await metadataOf(cluster);
+    const proxy = await startProxy(cluster);
+    const stack = await newStack(cluster, { nodeservice: true }, { kubeconfig: proxy.kubeconfig });
+
+    /** Kills the command at its first such write, once `meanwhile` is done. */
+    async function killAt(command, place, meanwhile) {
+      let killed;
+      proxy.intercept = async (request) => {
+        if (request.method === "GET" || !request.path.includes(place)) return undefined;
+        await (killed ??= Promise.resolve(meanwhile?.(request)).then(command.kill));
+        return "drop";
+      };
+      const { output } = await command;
+      assert.ok(killed, output);
+      await killed;
+      proxy.intercept = () => undefined;
+      await succeeds(stack.pulumi(["cancel", "--yes"]));
+    }
+
+    await killAt(stack.up(NO_PREVIEW), "/daemonsets", async ({ body }) => {
+      await cluster.apply(DAEMON_SET, parse(body));
+      await until("an agent", async () => (await cluster.node("worker-1")).metadata.labels["hpe.com/compute"]);
+    });
+    await killAt(stack.destroy(NO_PREVIEW), "/nodes/worker-1");
+    await succeeds(stack.destroy(NO_PREVIEW));
+    assert.deepEqual(await metadataOf(cluster), original);
+    assert.equal(await berthsObjects(cluster), "");
+
+    await succeeds(stack.up(NO_PREVIEW));
+    const { spec } = await cluster.get(DAEMON_SET);
+    await cluster.delete(DAEMON_SET);
+    await cluster.create(dirname(DAEMON_SET), { metadata: { name: "nodeservice" }, spec });
+    assert.match(await succeeds(stack.destroy(NO_PREVIEW)), /Another nodeservice has taken this one's place/);
+    assert.equal((await cluster.get(DAEMON_SET)).metadata.deletionTimestamp, undefined);
+    assert.equal(await berthsObjects(cluster), "");
   });
 });

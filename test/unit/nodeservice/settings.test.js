@@ -13,7 +13,10 @@ describe("berth:nodeservice", () => {
   it("is off when absent or false, in any spelling, and then reads nothing", async () => {
     for (const value of [undefined, null, false, "False", "no"])
       assert.equal(nodeserviceSchema.parse(value), undefined);
-    assert.deepEqual(await planNodeService(undefined, {}), { report: { changes: [], findings: [] }, rights: [] });
+    assert.deepEqual(await planNodeService(undefined, { nodes: [] }), {
+      report: { changes: [], findings: [] },
+      rights: [],
+    });
   });
 
   it("takes true for the cautious defaults", () => {
