@@ -1,7 +1,7 @@
+import { STORAGE_LABEL } from "../components/tolerations/defaults.ts";
 import type { Labels } from "../kube/objects.ts";
 
 const ROLE_PREFIX = "node-role.kubernetes.io/";
-export const STORAGE_LABEL = "cluster.ocs.openshift.io/openshift-storage";
 
 /** A cloud's or an autoscaler's name for the group that made a node, and that keeps its labels and taints. */
 export const AGENT_POOL_LABELS = [

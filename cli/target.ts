@@ -17,8 +17,13 @@ export interface Target {
 /** Does some work on a stack's cluster, or on a cluster alone. Pulumi is loaded only for a stack. */
 export async function onTarget<T>(options: TargetOptions, work: (target: Target) => Promise<T>): Promise<T> {
   const { stack: asked, context, kubeconfig } = options;
+  async function start(target: Target): Promise<T> {
+    const reading = `Reading the cluster of context ${(await target.api.identity()).context}`;
+    progress(target.stack?.hide(reading) ?? reading);
+    return work(target);
+  }
   if (asked === undefined && (context ?? kubeconfig) !== undefined)
-    return work({ api: new KubeApi({ context, kubeconfig }) });
+    return start({ api: new KubeApi({ context, kubeconfig }) });
 
   const flags = { context, kubeconfig: kubeconfig && resolve(kubeconfig) };
   const { openWorkspace, selectedStack } = await import("./stack/workspace.ts");
@@ -29,6 +34,6 @@ export async function onTarget<T>(options: TargetOptions, work: (target: Target)
   const stack = await openStack(workspace, name);
   return hidingErrors(
     stack,
-    connect(stack, stack.sites, flags).then((api) => work({ api, stack })),
+    connect(stack, stack.sites, flags).then((api) => start({ api, stack })),
   );
 }

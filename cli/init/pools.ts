@@ -1,14 +1,14 @@
 import { MOST_POOLS } from "../../components/node-pools/schema.ts";
 import type { PoolSettings } from "../../components/node-pools/settings.ts";
 import { about, type Finding } from "../../components/report.ts";
+import { STORAGE_LABEL } from "../../components/tolerations/defaults.ts";
 import type { Discovery } from "../../components/tolerations/discover.ts";
 import { nameOf, type Node } from "../../kube/objects.ts";
 import { taintText } from "../../kube/taints.ts";
 import { count, listNames } from "../../kube/text.ts";
-import { STORAGE_LABEL } from "../node-labels.ts";
 import { type Group, groupNodes, type KeeperOf, nameFor } from "./groups.ts";
 import { odfUseOf } from "./odf-use.ts";
-import { matching, selectorFor } from "./selector.ts";
+import { matching, selectorFor, takesPlainNodes } from "./selector.ts";
 import { valuesOf } from "./values.ts";
 
 export interface DescribedPool {
@@ -26,16 +26,17 @@ interface Cluster {
 }
 
 function describePool(group: Group, name: string, { nodes, discovery, keeperOf }: Cluster): [DescribedPool, Finding[]] {
-  const selector = selectorFor(group.nodes, nodes);
+  const own = group.taints.filter(({ keeper }) => !keeper).map(({ taint }) => taintText(taint));
+  const selector = selectorFor(group.nodes, nodes, own.length > 0);
   const selected = matching(selector, nodes);
   // Pools may overlap. So only one with taints has to have exactly its own nodes.
-  const isByName =
+  const isAmbiguous =
     matching(selector, group.nodes).length < group.nodes.length ||
     (selected.length > group.nodes.length && group.taints.length > 0);
+  const isByName = isAmbiguous || (own.length > 0 && takesPlainNodes(selector));
   const members = isByName ? group.nodes : selected;
   const names = members.map(nameOf);
 
-  const own = group.taints.filter(({ keeper }) => !keeper).map(({ taint }) => taintText(taint));
   const foreign = group.taints.filter(({ keeper }) => keeper).map(({ taint }) => taintText(taint));
   const keepers = [...new Set(group.taints.flatMap(({ keeper }) => keeper ?? []))];
   const hostsOdf =
@@ -55,8 +56,15 @@ function describePool(group: Group, name: string, { nodes, discovery, keeperOf }
   const findings = about(isByName ? names : [], {
     level: "warning",
     topic: "taints",
-    message: `Pool ${name} goes by name, because other nodes with the same roles and labels have other taints than`,
-    cure: "If those were missed, use a selector. Otherwise give these nodes a label of their own.",
+    ...(isAmbiguous
+      ? {
+          message: `Pool ${name} goes by name, because other nodes with the same roles and labels have other taints than`,
+          cure: "If those were missed, use a selector. Otherwise give these nodes a label of their own.",
+        }
+      : {
+          message: `Pool ${name} goes by name, because a selector would also taint any new node with no more labels than`,
+          cure: "Give these nodes a label of their own, and select by it.",
+        }),
   });
   return [{ name, settings, note: `${count(names.length, "node")}: ${listNames(names, 5)}`, notes }, findings];
 }

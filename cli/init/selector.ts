@@ -18,6 +18,11 @@ export function sharedLabels(nodes: readonly Node[]): [key: string, value: strin
   return Object.entries(first).filter(([key, value]) => rest.every((labels) => labels[key] === value));
 }
 
+/** Whether a new node with no label of its own would match. */
+export function takesPlainNodes(terms: readonly string[]): boolean {
+  return terms.every((term) => term.startsWith("!") || term === ANY_NODE);
+}
+
 export function matching(terms: readonly string[], nodes: readonly Node[]): Node[] {
   const requirements = terms.flatMap(parseSelector);
   return nodes.filter((node) => matchesAll(labelsOf(node), requirements));
@@ -25,9 +30,9 @@ export function matching(terms: readonly string[], nodes: readonly Node[]): Node
 
 /**
  * Few terms that all members meet and that shut out as many other nodes as labels can. Roles go before other labels,
- * and what members have before what they lack.
+ * and what members have before what they lack. `isTainted`: it must not take in each plain node that joins later.
  */
-export function selectorFor(members: readonly Node[], all: readonly Node[]): string[] {
+export function selectorFor(members: readonly Node[], all: readonly Node[], isTainted: boolean): string[] {
   const shared = sharedLabels(members).filter(([key]) => !ACCIDENTAL.test(key));
   const present = new Set(members.flatMap((node) => Object.keys(labelsOf(node))));
   const absent = [...new Set(all.flatMap((node) => Object.keys(labelsOf(node))))].filter(
@@ -38,9 +43,12 @@ export function selectorFor(members: readonly Node[], all: readonly Node[]): str
   const lacking = (keep: (key: string) => boolean): string[] => absent.filter(keep).map((key) => `!${key}`);
   const isOther = (key: string): boolean => !saysPurpose(key);
 
+  const [roles, noRoles, others] = [having(saysPurpose), lacking(saysPurpose), having(isOther)];
+  const preferred = isTainted && roles.length === 0 ? [others, noRoles] : [roles, noRoles, others];
+
   const terms: string[] = [];
   let left = [...all];
-  for (const candidates of [having(saysPurpose), lacking(saysPurpose), having(isOther), lacking(isOther)]) {
+  for (const candidates of [...preferred, lacking(isOther)]) {
     while (terms.length < MOST_TERMS) {
       const outcomes = candidates.map((term) => ({ term, nodes: matching([term], left) }));
       const [best] = outcomes.sort((a, b) => a.nodes.length - b.nodes.length);
@@ -53,10 +61,10 @@ export function selectorFor(members: readonly Node[], all: readonly Node[]): str
   }
   // A later term may have made an earlier one needless. The first stays, unless it is only the role that most nodes have.
   const needed = terms.reduce((kept, term, index) => {
-    const others = kept.filter((other) => other !== term);
+    const rest = kept.filter((other) => other !== term);
     const mayGo =
-      others.length > 0 && (index > 0 || (term.endsWith("/worker") && others.some((other) => !other.startsWith("!"))));
-    return mayGo && matching(others, all).length === left.length ? others : kept;
+      rest.length > 0 && (index > 0 || (term.endsWith("/worker") && rest.some((other) => !other.startsWith("!"))));
+    return mayGo && matching(rest, all).length === left.length ? rest : kept;
   }, terms);
   return needed.length > 0 ? needed : [ANY_NODE];
 }

@@ -4,6 +4,7 @@ import { DAEMON_SETS, within } from "../../kube/collections.ts";
 import { UserError } from "../../kube/errors.ts";
 import { count, listNames } from "../../kube/text.ts";
 import { rewriteAll } from "../../overlay/write.ts";
+import type { Stack } from "../stack/stack.ts";
 import { onTarget, type Target, type TargetOptions } from "../target.ts";
 import { confirm, paint, print, progress, tell } from "../terminal.ts";
 import { ownersOf, readHoldings } from "./claims.ts";
@@ -14,24 +15,28 @@ export interface ReleaseOptions extends TargetOptions {
   yes?: boolean;
 }
 
-/** The name in state counts, because that is the one under which the claims were made. */
-function ownOwner({ stack }: Target): string | undefined {
-  const configured = stack?.settings?.["owner"];
-  return stack?.sites[0]?.owner ?? (typeof configured === "string" ? configured.trim() : stack?.defaultOwner);
+/** The names in state count, because the claims were made under those. A program's components may each have one. */
+function ownersIn({ sites, settings, defaultOwner }: Stack): string[] {
+  if (sites.length > 0) return [...new Set(sites.map(({ owner }) => owner))];
+  const configured = settings?.["owner"];
+  return [typeof configured === "string" ? configured.trim() : defaultOwner];
 }
 
-function whatFollows({ owner, hasNodeservice }: Release, isOwn: boolean): string[] {
+function whatFollows({ owner, hasNodeservice }: Release, own: readonly string[]): string[] {
   const takeOver = `Its nodeservice still runs. A stack with berth:owner: ${owner} can take it over, and destroy it.`;
-  if (!isOwn) return hasNodeservice ? [takeOver] : [];
+  if (!own.includes(owner)) return hasNodeservice ? [takeOver] : [];
+  const others = own.filter((other) => other !== owner);
+  if (others.length > 0) return [`pulumi destroy still undoes whatever ${listNames(others)} has not released.`];
   const removes = hasNodeservice ? "removes only the nodeservice and its disk lists" : "changes nothing in the cluster";
   return [`pulumi destroy now ${removes}. pulumi up would claim the entries again, with today's values as originals.`];
 }
 
-async function releaseOn(target: Target, { owner: asked, yes }: ReleaseOptions): Promise<number> {
-  const { api, stack } = target;
-  const owner = asked ?? ownOwner(target);
+async function releaseOn({ api, stack }: Target, { owner: asked, yes }: ReleaseOptions): Promise<number> {
+  const own = stack ? ownersIn(stack) : [];
+  if (asked === undefined && own.length > 1)
+    throw new UserError(`This stack has claims under several names. Release each with --owner: ${listNames(own)}.`);
+  const owner = asked ?? own[0];
   const { context } = await api.identity();
-  progress(`Reading the claims in the cluster of context ${context}`);
   const [holdings, nodeservice] = await Promise.all([
     readHoldings(api),
     api.get(within(NAMESPACE, DAEMON_SETS), DAEMON_SET),
@@ -46,7 +51,8 @@ async function releaseOn(target: Target, { owner: asked, yes }: ReleaseOptions):
       objects: objects.filter((each) => released(each, release) !== each),
     }))
     .filter(({ objects }) => objects.length > 0);
-  const show = (lines: string[]): void => print(paint((stack ? stack.hide(lines) : lines).join("\n")));
+  const hidden = (lines: string[]): string[] => stack?.hide(lines) ?? lines;
+  const show = (lines: string[]): void => print(paint(hidden(lines).join("\n")));
   if (held.length === 0) {
     show([`${owner} has no claims in the cluster of context ${context}.${owners && ` These have: ${owners}.`}`]);
     return 0;
@@ -65,7 +71,7 @@ async function releaseOn(target: Target, { owner: asked, yes }: ReleaseOptions):
   for (const { collection, objects: some } of held)
     await rewriteAll(run, collection, some, (each) => released(each, release));
   show([`Released ${objects}.`]);
-  for (const line of whatFollows(release, owner === ownOwner(target))) tell(line);
+  for (const line of hidden(whatFollows(release, own))) tell(line);
   return 0;
 }
 

@@ -1,8 +1,8 @@
 import { signalsText } from "../../components/eviction/signals.ts";
 import { DEFAULTS } from "../../components/nodeservice/keys.ts";
-import type { PublishedDisk } from "../../components/nodeservice/published.ts";
 import { valueAt } from "../../kube/json.ts";
 import { isManagedLabel } from "../node-labels.ts";
+import type { Disk } from "./node-report.ts";
 import type { NodeStatus } from "./status.ts";
 
 // What the table and the page both say of a node.
@@ -17,13 +17,15 @@ export function chosenLabels({ labels }: NodeStatus): string[] {
     .map(([key, value]) => (value === "" ? key : `${key}=${value}`));
 }
 
-export function freeDisks({ nodeservice }: NodeStatus): PublishedDisk[] {
+export function freeDisks({ nodeservice }: NodeStatus): Disk[] {
   return nodeservice && !nodeservice.isStale ? nodeservice.disks.filter(({ reason }) => !reason) : [];
 }
 
-export function sizeText(disks: readonly PublishedDisk[]): string {
-  const gibibytes = disks.reduce((sum, { size }) => sum + size, 0) / GIBIBYTE;
-  return gibibytes < 10_000 ? `${Math.floor(gibibytes)}Gi` : `${Math.floor(gibibytes / 1024)}Ti`;
+/** The size of them all after `lead`, or nothing if that of one is unknown. */
+export function sizeText(lead: string, disks: readonly Disk[]): string {
+  if (disks.some(({ size }) => size === undefined)) return "";
+  const gibibytes = disks.reduce((sum, { size = 0 }) => sum + size, 0) / GIBIBYTE;
+  return lead + (gibibytes < 10_000 ? `${Math.floor(gibibytes)}Gi` : `${Math.floor(gibibytes / 1024)}Ti`);
 }
 
 export function thresholdsText({ kubelet }: NodeStatus): string {

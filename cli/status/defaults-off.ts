@@ -1,5 +1,7 @@
 import { type Finding, gather } from "../../components/report.ts";
+import { monsApart } from "../../components/tolerations/defaults.ts";
 import type { Odf } from "../../components/tolerations/objects.ts";
+import { BEHAVIOUR, during, type Release } from "../../components/tolerations/releases.ts";
 import type { Route } from "../../components/tolerations/route.ts";
 import { routesOf } from "../../components/tolerations/routes.ts";
 import type { OdfWorkload } from "../../components/tolerations/workloads.ts";
@@ -26,6 +28,13 @@ function untouched(odf: Odf): Odf {
     drivers: odf.drivers.map((driver) => ({ ...unrecorded(driver), spec: {} })),
     rookConfig: odf.rookConfig && { ...unrecorded(odf.rookConfig), data: {} },
   };
+}
+
+/** By block, what that block switches off. berth reaches the mons through `all`, but a hand edit may use their key. */
+function defaultsOf({ parts, object, scaffolding }: Route, release: Release): Route["scaffolding"] {
+  const apart = parts.includes("all") && !during(BEHAVIOUR.placementMerges, release) && monsApart(object);
+  const mon = ["spec", "placement", "mon"];
+  return apart ? { ...scaffolding, [slotOf(mon)]: { [slotOf([...mon, "podAntiAffinity"])]: apart } } : scaffolding;
 }
 
 /** Some builds add the default toleration back, so the workloads have the last word. */
@@ -65,7 +74,7 @@ export function findDefaultsOff(odf: Odf, workloads: readonly OdfWorkload[]): Fi
     const live = objects.find(
       ({ metadata }) => metadata.uid === route.object.metadata.uid && metadata.name === nameOf(route.object),
     );
-    return Object.entries(route.scaffolding).flatMap(([parent, entries]) =>
+    return Object.entries(defaultsOf(route, odf.release)).flatMap(([parent, entries]) =>
       live && read(live, parent) !== undefined
         ? Object.entries(entries).flatMap((entry) => check(route, live, parent, entry))
         : [],

@@ -54,10 +54,12 @@ export function gapFindings(gaps: readonly Gap[]): Finding[] {
 export function nodeFindings(nodes: readonly NodeStatus[]): Finding[] {
   const findings = nodes.flatMap(({ name, ready, nodeservice, kubelet }) => {
     const { status, reasons = [] } = nodeservice?.validation ?? {};
+    const isUnchecked = nodeservice?.source === "other" && nodeservice.disks.some(({ reason }) => !reason);
     const troubles: [topic: string, message: string | false | undefined][] = [
       ["down", !ready && "These nodes are not Ready"],
       ["validation", status === "failed" && `Validation failed (${reasons.join("; ")}) on`],
       ["disks", nodeservice?.isStale && "The disk lists are from before a reboot, and may name other disks now, on"],
+      ["disks", isUnchecked && "berth's agent did not write the lists of free disks, so they may be out of date, on"],
       ["skipped", kubelet?.whyNot && `The thresholds could not be read (${kubelet.whyNot}) on`],
     ];
     return troubles.flatMap(([topic, message]) => (message ? about([name], { level: "warning", topic, message }) : []));

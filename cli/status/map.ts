@@ -22,7 +22,7 @@ const LEGEND: Record<Health, string> = {
 export function healthOf({ isStranded, ready, storage, nodeservice }: NodeStatus): Health {
   if (isStranded) return "bad";
   if (!ready) return "down";
-  return storage.some(({ state }) => state !== "ready") || nodeservice?.validation.status === "failed"
+  return storage.some(({ state }) => state !== "ready") || nodeservice?.validation?.status === "failed"
     ? "warn"
     : "good";
 }
@@ -31,7 +31,7 @@ function troubleOf({ storage, ready, nodeservice }: NodeStatus): string | undefi
   const lacking = storage.filter(({ state }) => state !== "ready").map(({ driver }) => shortName(driver));
   if (!ready) return "not Ready";
   if (lacking.length > 0) return `no ${lacking.join(", ")}`;
-  return nodeservice?.validation.status === "failed" ? "validation failed" : undefined;
+  return nodeservice?.validation?.status === "failed" ? "validation failed" : undefined;
 }
 
 function square(node: NodeStatus): Markup {
@@ -42,7 +42,7 @@ function square(node: NodeStatus): Markup {
 function tile(node: NodeStatus): Markup {
   const free = freeDisks(node);
   const disks =
-    free.length > 0 ? `${count(free.length, "free disk")}, ${sizeText(free)}` : node.nodeservice && "no free disk";
+    free.length > 0 ? `${count(free.length, "free disk")}${sizeText(", ", free)}` : node.nodeservice && "no free disk";
   return html`<a class="tile ${healthOf(node)}" href="#node-${node.name}">
     <b>${node.name}</b><small>${troubleOf(node) ?? disks}</small>
   </a>`;

@@ -1,10 +1,10 @@
-import type { PublishedDisk } from "../../components/nodeservice/published.ts";
 import { type Finding, isRefusal } from "../../components/report.ts";
 import { count, listNames } from "../../kube/text.ts";
 import { chosenLabels, freeDisks, LABELS_NOTE, sizeText, thresholdsText } from "./cells.ts";
 import { type Coverage, isGap, shortName } from "./coverage.ts";
 import { html, type Markup } from "./html.ts";
 import { healthOf, HEALTHS, nodeMap } from "./map.ts";
+import type { Disk } from "./node-report.ts";
 import { type NodeStatus, type Status, verdictOf } from "./status.ts";
 import { STYLE } from "./style.ts";
 
@@ -33,18 +33,20 @@ function meters({ drivers, nodes }: Status): Markup {
     return meter(`${shortName(driver)} volumes`, `${inTone("good")} of ${nodes.length}`, "nodes can mount", shares);
   });
 
-  const reporting = amount(({ nodeservice }) => nodeservice !== undefined);
-  const passed = amount(({ nodeservice }) => nodeservice?.validation.status === "passed");
+  const reporting = amount(({ nodeservice }) => nodeservice?.validation !== undefined);
+  const passed = amount(({ nodeservice }) => nodeservice?.validation?.status === "passed");
   const [all, free] = [nodes.flatMap(({ nodeservice }) => nodeservice?.disks ?? []), nodes.flatMap(freeDisks)];
-  const nodeservice = reporting > 0 && [
-    meter("Disks", `${free.length} of ${all.length}`, `disks are free, with ${sizeText(free)}`, [
-      ["free", free.length],
-      ["down", all.length - free.length],
-    ]),
-    meter("Validation", `${passed} of ${reporting}`, "nodes passed", [
-      ["good", passed],
-      ["warn", reporting - passed],
-    ]),
+  const nodeservice = [
+    all.length > 0 &&
+      meter("Disks", `${free.length} of ${all.length}`, `disks are free${sizeText(", with ", free)}`, [
+        ["free", free.length],
+        ["down", all.length - free.length],
+      ]),
+    reporting > 0 &&
+      meter("Validation", `${passed} of ${reporting}`, "nodes passed", [
+        ["good", passed],
+        ["warn", reporting - passed],
+      ]),
   ];
   return html`<section class="meters">${coverage}${nodeservice}</section>`;
 }
@@ -58,12 +60,11 @@ function findingItem(finding: Finding): Markup {
 
 const chips = (texts: readonly string[]): Markup[] => texts.map((text) => html`<code>${text}</code>`);
 
-function diskChip(disk: PublishedDisk): Markup {
+function diskChip(disk: Disk): Markup {
   const { path, id, reason } = disk;
-  const text = `${path.replace("/dev/", "")} ${sizeText([disk])}`;
-  return html`<code class="${reason ? "used" : "free"}" title="${disk.class} ${id}: ${reason ?? "free"}"
-    >${text}</code
-  >`;
+  const text = `${path.replace("/dev/", "")}${sizeText(" ", [disk])}`;
+  const title = [[disk.class, id].filter(Boolean).join(" "), reason ?? "free"].filter(Boolean).join(": ");
+  return html`<code class="${reason ? "used" : "free"}" title="${title}">${text}</code>`;
 }
 
 function validationCell({ nodeservice }: NodeStatus): Markup | string | undefined {

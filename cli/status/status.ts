@@ -1,8 +1,8 @@
-import type { Published } from "../../components/nodeservice/published.ts";
 import type { Finding } from "../../components/report.ts";
 import type { Labels } from "../../kube/objects.ts";
 import { count } from "../../kube/text.ts";
 import type { Coverage } from "./coverage.ts";
+import type { NodeReport } from "./node-report.ts";
 
 // What `berth status --format json` prints. The table and the page show the same data.
 
@@ -13,8 +13,7 @@ export interface NodeStatus {
   rack?: string;
   labels: Labels;
   taints: string[];
-  /** What the nodeservice published. */
-  nodeservice?: Published;
+  nodeservice?: NodeReport;
   /** One for each of `drivers`. */
   storage: Coverage[];
   /** It lacks a plugin although it is in a `mount` or `host` pool, or has a volume of that driver in use. */

@@ -4,7 +4,6 @@ import { driversUsedBy, readVolumes } from "../../components/guards/scene.ts";
 import type { Membership } from "../../components/node-pools/members.ts";
 import type { Pool } from "../../components/node-pools/schema.ts";
 import { RACK } from "../../components/nodeservice/keys.ts";
-import { readPublished } from "../../components/nodeservice/published.ts";
 import { type Finding, ifPermitted } from "../../components/report.ts";
 import { type Discovery, discoverOdf } from "../../components/tolerations/discover.ts";
 import { releaseText } from "../../components/tolerations/releases.ts";
@@ -19,6 +18,7 @@ import { progress } from "../terminal.ts";
 import { coverageOf, isGap, pluginsOf } from "./coverage.ts";
 import { findDefaultsOff } from "./defaults-off.ts";
 import { type Gap, gapFindings, matters, nodeFindings } from "./findings.ts";
+import { reportOn } from "./node-report.ts";
 import type { NodeStatus, Status } from "./status.ts";
 
 export interface Snapshot {
@@ -44,7 +44,6 @@ export async function readSnapshot(api: KubeApi): Promise<Snapshot> {
     return { discovery, pluginPods: pods?.flat() };
   }
   const { context } = await api.identity();
-  progress(`Reading the cluster of context ${context}`);
   const [nodes, odf] = await Promise.all([readNodes(api), readOdf()]);
   return { context, nodes, ...odf, skipped };
 }
@@ -109,7 +108,7 @@ export async function survey(
       rack: annotations?.[RACK],
       labels,
       taints: (node.spec?.taints ?? []).map(taintText),
-      nodeservice: readPublished(node),
+      nodeservice: reportOn(node),
       storage,
       isStranded: stranded.has(name),
       kubelet: thresholds?.get(name),

@@ -33,7 +33,7 @@ const NODESERVICE_COLUMNS: Column[] = [
   [
     "VALIDATION",
     ({ nodeservice }) => {
-      const status = nodeservice?.validation.status ?? "-";
+      const status = nodeservice?.validation?.status ?? "-";
       return [status, status === "failed" ? "yellow" : undefined];
     },
   ],

@@ -11,7 +11,7 @@ export const OCS_TOLERATION: Toleration = {
   effect: "NoSchedule",
 };
 
-const STORAGE_LABEL = "cluster.ocs.openshift.io/openshift-storage";
+export const STORAGE_LABEL = "cluster.ocs.openshift.io/openshift-storage";
 const HOSTNAME = "kubernetes.io/hostname";
 
 function term(key: string, value: string, topologyKey: string): JsonMap {
@@ -26,6 +26,11 @@ const preferred = (apart: JsonMap): JsonMap => ({
 /** The operator puts this in itself up to 4.19. From 4.20 it no longer does, so the real one is written. */
 function failureDomain({ status }: StorageCluster): string {
   return status?.failureDomainKey ?? HOSTNAME;
+}
+
+/** What a `mon` key switches off until placement merges. berth never writes that key. A stretch cluster has none. */
+export function monsApart(cluster: StorageCluster): JsonMap | undefined {
+  return cluster.spec?.arbiter?.enable ? undefined : required(term("app", "rook-ceph-mon", failureDomain(cluster)));
 }
 
 /** Each default, as the fields of a placement key. */

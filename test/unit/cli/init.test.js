@@ -90,6 +90,14 @@ describe("the pools that berth init finds", () => {
     assert.match(text, /# +Pool infra goes by name, because other nodes/);
   });
 
+  it("do not select tainted nodes by what they lack, which would taint the next plain node", () => {
+    const master = { name: "master", labels: role("control-plane") };
+    const db = { name: "db", taints: [taint("db", undefined, "NoExecute")] };
+    assert.equal(init([master, { ...db, labels: { team: "db" } }]).pools.db.selector, "team=db");
+    assert.deepEqual(init([master, db]).pools.db.nodes, ["db"]);
+    assert.match(init([db]).text, /# +Pool db goes by name, because a selector would also taint/);
+  });
+
   it("quote the values that Pulumi's YAML would read as something else", () => {
     const labels = { a: "1.10", b: "2026-01-15", c: "1_000", d: "0o17", e: "null", f: "" };
     const { text } = init([{ name: "n", labels: { ...role("x"), ...labels } }]);

@@ -6,6 +6,8 @@ import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { coverageOf, pluginsOf } from "../../../cli/status/coverage.ts";
 import { findDefaultsOff } from "../../../cli/status/defaults-off.ts";
+import { nodeFindings } from "../../../cli/status/findings.ts";
+import { reportOn } from "../../../cli/status/node-report.ts";
 import { statusPage } from "../../../cli/status/page.ts";
 import { statusText } from "../../../cli/status/table.ts";
 import { findingText } from "../../../components/report-text.ts";
@@ -90,6 +92,25 @@ describe("ODF's defaults that are switched off", () => {
     assert.doesNotMatch(text, /rgw/);
   });
 
+  for (const [release, isOff] of Object.entries({ 4.14: true, 4.19: true, "4.20": false })) {
+    it(`${isOff ? "include" : "leave out"} the anti-affinity of the mons under a mon key on ${release}`, async () => {
+      const world = worldWith({ release });
+      place(world, { mon: { tolerations: [XYZ] } });
+      const cure = /^On .*, spec.placement.mon switches off .*\n {2}Set spec.placement.mon.podAntiAffinity to (.*)$/;
+      const [, value] = cure.exec(await found(world)) ?? [];
+      if (!isOff) return assert.equal(await found(world), "");
+      assert.match(value, /^{"requiredDuring.*"rook-ceph-mon"/);
+      place(world, { mon: { podAntiAffinity: JSON.parse(value) } });
+      assert.equal(await found(world), "");
+    });
+  }
+
+  it("leave out that of the mons in a stretch cluster, which has none", async () => {
+    const world = worldWith({ release: "4.18", mode: "stretch" });
+    place(world, { mon: { tolerations: [XYZ] } });
+    assert.equal(await found(world), "");
+  });
+
   it("include that toleration on early builds of 4.20 only", async () => {
     const [early, fixed] = ["4.20.0", "4.20"].map((release) => worldWith({ release }));
     for (const world of [early, fixed]) place(world, { mds: { tolerations: [XYZ] } });
@@ -108,6 +129,36 @@ describe("ODF's defaults that are switched off", () => {
       /Driver openshift-storage.rbd.csi.ceph.com, spec.nodePlugin switches off ODF's default topology/,
     );
     assert.doesNotMatch(text, /cephfs/);
+  });
+});
+
+describe("what a nodeservice that is not berth's has reported", () => {
+  function reportOf(values) {
+    const annotations = Object.fromEntries(Object.entries(values).map(([key, value]) => [`hpe.com/${key}`, value]));
+    return reportOn(nodeObject({ name: "n", annotations }));
+  }
+
+  it("shows each free disk once, with no size, and warns that berth has not checked it", () => {
+    const nodeservice = reportOf({
+      ...{ hddlist: "", sddlist: "/dev/sdb", ssdlist: "/dev/sdb, /dev/sdc", nvmelist: "/dev/nvme0n1" },
+      ...{ fulldisklist: "/dev/sda:100G,/dev/sdb=1Ti", validationerrors: "errors" },
+    });
+    const nodes = [{ name: "n", ready: true, pools: [], labels: {}, taints: [], storage: [], nodeservice }];
+    const status = { context: "c", time: "", drivers: [], pools: [], nodes, findings: nodeFindings(nodes) };
+    assert.match(
+      statusText(status),
+      /^n +nvme0n1,sdb,sdc +failed [^]*validationerrors is errors[^]*out of date, on: n/m,
+    );
+    assert.match(statusPage(status), /3 of 4<\/b> disks are free<[^]*title="ssd: free" *>sdb</);
+  });
+
+  it("has a validation only where the annotations tell of one", () => {
+    const outcome = (values) => reportOf({ hddlist: "/dev/sdb", ...values }).validation?.status;
+    assert.equal(outcome({}), undefined);
+    assert.equal(outcome({ validationerrors: "none" }), "passed");
+    assert.equal(outcome({ validationstatus: "validated" }), "passed");
+    assert.equal(outcome({ validationstatus: "validating", validationerrors: "none" }), "validating");
+    assert.equal(reportOf({ rack: "r1" }), undefined);
   });
 });
 
