@@ -81,7 +81,8 @@ export async function run(argv: readonly string[]): Promise<number> {
     await berth.parseAsync(argv);
     return exitCode;
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
+    // Node's own message for a file that cannot be read or written names the cause.
+    if (!(error instanceof UserError || (error instanceof Error && "syscall" in error))) throw error;
     tell(`error: ${error.message}`, "red");
     return 1;
   }

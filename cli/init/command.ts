@@ -5,17 +5,17 @@ import { PROJECT_FILES } from "../../components/plugin-entry.ts";
 import { findingText } from "../../components/report-text.ts";
 import { type Finding, ifPermitted } from "../../components/report.ts";
 import type { ClusterAddress } from "../../kube/address.ts";
-import { KubeApi } from "../../kube/api.ts";
 import { UserError } from "../../kube/errors.ts";
 import { contextsOf } from "../../kube/kubeconfig.ts";
 import { count, listNames } from "../../kube/text.ts";
 import { PACKAGE_ROOT } from "../installation.ts";
 import { ownersOf } from "../release/claims.ts";
 import { readSnapshot, survey } from "../status/survey.ts";
-import { paint, print } from "../terminal.ts";
+import { onTarget, type Target } from "../target.ts";
+import { paint, print, tell } from "../terminal.ts";
 import { keepersAmong } from "./groups.ts";
 import { describePools } from "./pools.ts";
-import { INSTALLED, requireRoomForProject, writeProject, writeWorkflows } from "./project.ts";
+import { INSTALLED, requireRoomForProject, whyCiCannotInstall, writeProject, writeWorkflows } from "./project.ts";
 import { configIn, type Description, readStackFile, stackFileText } from "./stack-file.ts";
 
 export interface InitOptions extends ClusterAddress {
@@ -46,8 +46,7 @@ async function chooseContext(address: ClusterAddress): Promise<string> {
   return only;
 }
 
-async function describeCluster(address: ClusterAddress): Promise<Pick<Description, "pools" | "findings">> {
-  const api = new KubeApi(address);
+async function describeCluster({ api }: Target): Promise<Pick<Description, "pools" | "findings">> {
   const snapshot = await readSnapshot(api);
   const [status, machines] = await Promise.all([
     survey(api, snapshot),
@@ -73,6 +72,11 @@ function nextSteps(stack: string, hasStack: boolean): string[] {
   ];
 }
 
+function warnOfCi(): void {
+  const why = whyCiCannotInstall();
+  if (why) tell(`warning: ${why}`, "yellow");
+}
+
 export async function init({ stack, workflows, context, kubeconfig }: InitOptions): Promise<number> {
   if (!/^([\w.-]+\/){0,2}[\w.-]{1,100}$/.test(stack))
     throw new UserError(`"${stack}" cannot name a stack. Use letters, digits, "-", "_" and ".".`);
@@ -82,6 +86,7 @@ export async function init({ stack, workflows, context, kubeconfig }: InitOption
   if (Object.keys(config).some((key) => key.startsWith("berth:"))) {
     if (!workflows) throw new UserError(`${file} has berth's settings already. Name another --stack, or delete them.`);
     print(paint(`Wrote ${listNames(writeWorkflows()) || "nothing: the workflows are there already"}.`));
+    warnOfCi();
     return 0;
   }
   const isNew = !PROJECT_FILES.some((name) => existsSync(name));
@@ -89,7 +94,7 @@ export async function init({ stack, workflows, context, kubeconfig }: InitOption
 
   const source = addressFrom(config, { context, kubeconfig }, file);
   const address = { ...source, context: await chooseContext(source) };
-  const { pools, findings } = await describeCluster(address);
+  const { pools, findings } = await onTarget(address, describeCluster);
 
   const schema = join(isNew || existsSync(INSTALLED) ? INSTALLED : relative(".", PACKAGE_ROOT), "stack.schema.json");
   const hasStack = ["encryptionsalt", "secretsprovider"].some((key) => document.has(key));
@@ -100,5 +105,6 @@ export async function init({ stack, workflows, context, kubeconfig }: InitOption
   if (others.length > 0) print(paint(`Wrote ${listNames(others)}.`));
   for (const finding of findings) print(`${paint("found:", "yellow")} ${findingText(finding)}`);
   print(paint(["", "Next:", ...nextSteps(stack, hasStack).map((step) => `  ${step}`)].join("\n")));
+  if (workflows) warnOfCi();
   return 0;
 }

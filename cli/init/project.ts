@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { UserError } from "../../kube/errors.ts";
+import { dirname, join, relative } from "node:path";
+import { messageOf, UserError } from "../../kube/errors.ts";
 import { PACKAGE, PACKAGE_ROOT } from "../installation.ts";
 
 export const INSTALLED = `node_modules/${PACKAGE.name}`;
@@ -32,7 +32,11 @@ interface Manifest {
 }
 
 function readManifest(): Manifest {
-  return existsSync("package.json") ? (JSON.parse(readFileSync("package.json", "utf8")) as Manifest) : {};
+  try {
+    return existsSync("package.json") ? (JSON.parse(readFileSync("package.json", "utf8")) as Manifest) : {};
+  } catch (error) {
+    throw new UserError(`package.json cannot be read: ${messageOf(error)}`);
+  }
 }
 
 /** The project makes the folder an ES module, which would break somebody's own code in it. */
@@ -59,6 +63,16 @@ export function writeProject(): string[] {
     // A link would leave Pulumi's SDK out of this folder's node_modules, where its CLI looks for it.
     ...(isListed ? [] : addLine(".npmrc", "install-links=true")),
   ];
+}
+
+/** Why `npm ci` would fail in a workflow, which has only the repository. */
+export function whyCiCannotInstall(): string | undefined {
+  const { dependencies, devDependencies } = readManifest();
+  const source = { ...dependencies, ...devDependencies }[PACKAGE.name] ?? "";
+  const isOutside = source.startsWith("file:") && relative(".", source.slice("file:".length)).startsWith("..");
+  if (!isOutside && !source.startsWith("git+file:")) return undefined;
+  const cure = "Install it from a git URL that GitHub can reach, or from the file of npm pack, committed here.";
+  return `The workflows cannot install ${PACKAGE.name} from ${source}, which is on this machine only. ${cure}`;
 }
 
 export function writeWorkflows(): string[] {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -64,6 +64,23 @@ describe("the berth command, with no cluster", () => {
     await writeFile(join(cwd, "Pulumi.b.yaml"), "config: { 'kubernetes:kubeconfig': { secure: abc } }");
     await assertFails(berth("init", "--stack", "a", "--context", "east"), /has another kubernetes:context/);
     await assertFails(berth("init", "--stack", "b", "--context", "east"), /is a secret .* Add --kubeconfig/);
+  });
+
+  it("names a file that it cannot read", async () => {
+    await writeFile(join(cwd, "package.json"), "{");
+    await mkdir(join(cwd, "Pulumi.a.yaml"));
+    await assertFails(berth("init"), /^error: package.json cannot be read: .*JSON/);
+    await assertFails(berth("init", "--stack", "a"), /^error: EISDIR/);
+  });
+
+  it("warns where the workflows could not install berth", async () => {
+    await writeFile(join(cwd, "Pulumi.dev.yaml"), "config: { 'berth:nodeservice': true }");
+    const sources = { "file:../berth": true, "git+file:///srv/berth": true, "file:berth.tgz": false };
+    for (const [source, warns] of Object.entries(sources)) {
+      await writeFile(join(cwd, "package.json"), JSON.stringify({ dependencies: { "pulumi-berth": source } }));
+      const { exitCode, stderr } = await berth("init", "--workflows");
+      assert.deepEqual([exitCode, stderr.includes(`cannot install pulumi-berth from ${source}`)], [0, warns]);
+    }
   });
 
   it("still prints a review when Pulumi is missing", async () => {
