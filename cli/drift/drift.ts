@@ -1,6 +1,6 @@
 import { type ChangeGroup, type Finding, isRefusal } from "../../components/report.ts";
 import { UserError } from "../../kube/errors.ts";
-import { hasSameSettings, planLastUp } from "../stack/last-up.ts";
+import { planLastUp, refreshedDrift } from "../stack/last-up.ts";
 import { type Preview, type ResourceChange, runPreview } from "../stack/preview.ts";
 import type { Stack } from "../stack/stack.ts";
 
@@ -20,14 +20,11 @@ export function failedDrift(stack: string, error: string): StackDrift {
   return { stack, verdict: "failed", groups: [], resources: [], findings: [], errors: [error] };
 }
 
-function driftedObjects(stack: Stack, { refreshed, reports, resources, errors }: Preview): ResourceChange[] {
+function driftedObjects(stack: Stack, preview: Preview): ResourceChange[] {
+  const { refreshed, errors } = preview;
   if (!stack.objects.every((urn) => refreshed.has(urn)))
     throw new UserError(["The refresh of the stack's Kubernetes objects did not finish.", ...errors].join("\n"));
-  const found = stack.objects.flatMap((urn) => refreshed.get(urn) ?? []);
-  // After a `pulumi refresh`, state has the drift too. Then only the program still knows what was applied.
-  const isKnown = stack.settings !== undefined && hasSameSettings(stack, reports);
-  const taken = resources.filter(({ urn }) => isKnown && urn.includes("$kubernetes:") && !refreshed.get(urn));
-  return [...found, ...taken];
+  return [...stack.objects.flatMap((urn) => refreshed.get(urn) ?? []), ...refreshedDrift(stack, preview)];
 }
 
 /** Goes by the settings in state, so a stack file that has been edited since makes no difference. */

@@ -1,5 +1,5 @@
 import { about, type ChangeGroup, combine, type Finding, isRefusal } from "../../components/report.ts";
-import { hasSameSettings, planLastUp } from "../stack/last-up.ts";
+import { planLastUp, refreshedDrift, withoutReruns } from "../stack/last-up.ts";
 import { type Preview, type ResourceChange, runPreview } from "../stack/preview.ts";
 import { hiding } from "../stack/secrets.ts";
 import type { Stack } from "../stack/stack.ts";
@@ -73,11 +73,12 @@ export async function reviewStack(stack: Stack): Promise<StackReview> {
   if (preview.reports.length === 0 && preview.errors.length > 0) return failedReview(stack.name, ...preview.errors);
 
   const groups = splitDrift(combine(preview.reports).changes, (await planLastUp(stack, preview.reports)).changes);
-  const isSame = hasSameSettings(stack, preview.reports);
-  const hasDrifted = ({ urn }: ResourceChange): boolean =>
-    preview.refreshed.get(urn) !== undefined || (isSame && stack.settings !== undefined);
-  const changes = { groups: groups.changes, resources: preview.resources.filter((each) => !hasDrifted(each)) };
-  const drift = { groups: groups.drift, resources: preview.resources.filter(hasDrifted) };
+  const earlier = refreshedDrift(stack, preview);
+  const hasDrifted = (each: ResourceChange): boolean =>
+    preview.refreshed.get(each.urn) !== undefined || earlier.includes(each);
+  const resources = withoutReruns(stack, preview);
+  const changes = { groups: groups.changes, resources: resources.filter((each) => !hasDrifted(each)) };
+  const drift = { groups: groups.drift, resources: resources.filter(hasDrifted) };
   const findings = [...findingsOf(preview), ...removalFindings(preview)];
 
   // Somebody's own program may call settings secret that neither the config nor state has seen yet.

@@ -16,8 +16,9 @@ const WORDS: Record<Verdict, { mark: string; short: string; headline: string }> 
   unchanged: { mark: "➖", short: "no changes", headline: "Nothing to change" },
 };
 
-function objectsIn({ groups }: Changes, isCounted: (kind: string, name: string) => boolean): number {
-  const names = groups.flatMap(({ kind, names }) =>
+function objectsIn({ groups, resources }: Changes, isCounted: (kind: string, name: string) => boolean): number {
+  const all = [...groups, ...resources.map(({ kind, name }) => ({ kind, names: [name] }))];
+  const names = all.flatMap(({ kind, names }) =>
     names.filter((name) => isCounted(kind, name)).map((name) => `${kind} ${name}`),
   );
   return new Set(names).size;
@@ -38,7 +39,7 @@ const FIGURES: Figure[] = [
   ["ODF restarts", ({ findings }) => namedBy(findings, "restarts")],
   ["Pods evicted", ({ findings }) => namedBy(findings, "evictions")],
   ["Nodes rebooted", ({ findings }) => namedBy(findings, "reboots")],
-  ["Drifted", ({ drift }) => objectsIn(drift, () => true) + drift.resources.length],
+  ["Drifted", ({ drift }) => objectsIn(drift, () => true)],
 ];
 
 export function verdictText(verdict: Verdict): string {

@@ -1,4 +1,5 @@
 import type { GateSpec } from "../../components/deploy.ts";
+import type { RolloutSpec } from "../../components/nodeservice/rollout-step.ts";
 import type { Site } from "../../engine/site.ts";
 import { isMap } from "../../kube/json.ts";
 import type { OverlaySpec } from "../../overlay/work.ts";
@@ -19,6 +20,8 @@ export interface State {
   markedValues: unknown[];
   /** The URNs of the objects that the Kubernetes provider keeps. */
   objects: string[];
+  /** The version, code and settings of the agent that the stack last rolled out. */
+  agent?: Partial<Record<string, string>>;
 }
 
 interface Resource {
@@ -53,6 +56,7 @@ export function readState({ resources = [] }: { resources?: Resource[] } = {}): 
   const steps = resources
     .filter(({ type, inputs }) => type.startsWith("berth:") && inputs?.site)
     .map(({ type, inputs }) => ({ type, site: unwrapped(inputs?.site) as Site, spec: inputs?.spec }));
+  const rollout = steps.find(({ type }) => type === "berth:index:NodeServiceRollout");
   return {
     sites: [...new Map(steps.toReversed().map(({ site }) => [site.scope, site])).values()],
     applied: steps
@@ -62,5 +66,6 @@ export function readState({ resources = [] }: { resources?: Resource[] } = {}): 
       .filter(({ type, spec }) => type === "berth:index:Overlay" && plaintextOf(spec) !== undefined)
       .flatMap(({ spec }) => valuesSetBy(unwrapped(spec) as OverlaySpec)),
     objects: resources.filter(({ type }) => type.startsWith("kubernetes:")).map(({ urn }) => urn),
+    agent: rollout && (JSON.parse((unwrapped(rollout.spec) as RolloutSpec).pod) as State["agent"]),
   };
 }

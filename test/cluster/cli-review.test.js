@@ -17,7 +17,7 @@ describe("berth review, drift and release", () => {
   let cluster, stack;
 
   async function configure(pools, secret) {
-    await stack.configure({ pools });
+    await stack.configure({ pools, smokeTests: { same: "true", edited: `echo ${Object.keys(pools)}` } });
     await succeeds(stack.pulumi(["config", "set", "--secret", "--path", "berth:pools.infra.labels.tenant", secret]));
   }
 
@@ -66,10 +66,13 @@ describe("berth review, drift and release", () => {
       "worker-1 label tier: undefined → batch",
     ]);
     assert.deepEqual(linesOf(json.stacks[0].drift), ["infra-2 label tier: edited → infra"]);
+    const resourcesIn = (part) => json.stacks[0][part].resources.map(({ name }) => name);
+    assert.deepEqual([resourcesIn("changes"), resourcesIn("drift")], [["berth-smoke-edited"], []]);
 
+    await succeeds(stack.pulumi(["config", "set", "--secret", "kubernetes:context", cluster.context]));
     const page = await succeeds(berth(stack, ["status", "--format", "html"]));
     assert.match(page, /tenant=\[secret\]/);
-    assert.doesNotMatch(output + page, /(first|second)-secret/);
+    assert.doesNotMatch(output + page, /(first|second)-secret|berth-sandbox/);
   });
 
   it("show a refusal with its cure, exit with 1, and leave the selected stack as it was", async () => {
@@ -130,6 +133,18 @@ describe("berth review, drift and release", () => {
     assert.match(await succeeds(berth(own, ["status"])), /^storage-1 .* k=\[secret\]$/m);
   });
 
+  it("release a program's components one owner at a time, and say that a destroy still undoes the other", async () => {
+    const program = `import { NodePools } from "./components/index.ts";
+      for (const n of ["2", "3"]) new NodePools(n, { owner: "team/" + n, pools: { a: { nodes: "storage-" + n, rack: n } } });`;
+    const own = await newStack(cluster, {}, { program });
+    await succeeds(own.up(NO_PREVIEW));
+    await fails(berth(own, ["release", "--yes"]), /Release each with --owner: team\/., team\/.\./);
+    assert.match(
+      await succeeds(berth(own, ["release", "--yes", "--owner", "team/2"])),
+      /still undoes whatever team\/3/,
+    );
+  });
+
   it("release nothing without a yes, and hide the secret in what they show", async () => {
     await configure({ infra: INFRA }, "first-secret");
     const output = await fails(
@@ -145,7 +160,7 @@ describe("berth review, drift and release", () => {
     const release = (owner) => berth(stack, ["release", "--context", cluster.context, "--owner", owner, "--yes"]);
     assert.match(
       await succeeds(writesNothing(cluster, () => release("berth/tes"))),
-      /no claims .* These have: berth\/test, cut\/off\./,
+      /no claims .* These have: berth\/test, cut\/off, team\/3\./,
     );
 
     const before = await snapshot(cluster);
