@@ -1,11 +1,11 @@
 import { UserError } from "../../kube/errors.ts";
 import { nameOf } from "../../kube/objects.ts";
-import { about, type Finding } from "../report.ts";
+import { about, type Finding, gather } from "../report.ts";
 import type { InEffect, Reading } from "./kubelets.ts";
 import type { EvictionPool } from "./members.ts";
 import { AGENT_POOL_LABEL } from "./platforms.ts";
 import { type EvictionSettings, evictionSchema } from "./schema.ts";
-import { signalsOf, type Thresholds, unmet } from "./signals.ts";
+import { signalsOf, signalsText, type Thresholds, unmet } from "./signals.ts";
 
 /** The first version of `Microsoft.ContainerService` that has the setting. No stable one has it. */
 const API_VERSION = "2026-03-02-preview";
@@ -63,13 +63,16 @@ export function planAks(
   const cure =
     "AKS fixes thresholds when an agent pool is made. With the aks-preview extension and the CustomNodeConfigPreview " +
     `feature, make a new one and move the pods there: ${command}`;
-  const findings = [
-    ...about(lacking, {
-      level: "warning",
-      topic: "drift",
-      message: `The thresholds of pool ${name} are not applied on`,
-      cure,
-    }),
+  const findings: Finding[] = [
+    ...gather(
+      lacking.map((node) => ({
+        level: "warning",
+        topic: "drift",
+        message: `Pool ${name} has ${signalsText(inEffectOn(node)?.hard ?? {})} in effect now. ${signalsText(signalsOf(eviction))} is not applied on`,
+        names: [node],
+        cure,
+      })),
+    ),
     ...about(unread, {
       level: "warning",
       topic: "skipped",

@@ -61,6 +61,8 @@ export const eviction: Lifecycle<EvictionSpec, EvictionPending> = {
     const releases = await Promise.all(
       work.spec.sources.map(async (source) => [source.kind, await undoingIn(source, work, run)] as const),
     );
+    const hosts = new Map(releases).get(NODES.kind);
+    if (hosts?.size) await (await import("./hosts/rollout.ts")).guardRestarts(run, hosts);
     for (const [kind, intents] of releases) await rollOut(run, work.spec, kind, intents);
   },
 };

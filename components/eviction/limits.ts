@@ -43,10 +43,12 @@ function allocatable(item: Case, signal: string): { from: number; to: number } |
   return { from, to: Math.min(from + freed, capacity) - amountOf(item.wanted[signal], capacity) };
 }
 
-/** The allocatable memory that a node is left with, if that is less than it has now. */
-export function shrunkMemory(item: Case): number | undefined {
-  const { from = 0, to = 0 } = (item.inEffect && allocatable(item, MEMORY)) ?? {};
-  return to < from && item.wanted[MEMORY] !== item.inEffect?.hard[MEMORY] ? to : undefined;
+/** The resources that a node will have less of for its pods, and how much is left. */
+export function shrunkResources(item: Case): { resource: string; left: number }[] {
+  return Object.entries(RESOURCE_OF).flatMap(([signal, resource]) => {
+    const { from = 0, to = 0 } = (item.inEffect && allocatable(item, signal)) ?? {};
+    return to < from && item.wanted[signal] !== item.inEffect?.hard[signal] ? { resource, left: to } : [];
+  });
 }
 
 /** What changes on a node, as far as is known. */

@@ -11,7 +11,7 @@ import { planAks } from "./aks.ts";
 import { assign } from "./assign.ts";
 import { isClaimedBy, PART, signalsOn } from "./claims.ts";
 import { HOST_PODS, interruptedNodes } from "./hosts/pods.ts";
-import { findOvercommitted } from "./hosts/requests.ts";
+import { findEndedByRestart } from "./hosts/readmission.ts";
 import { thresholdsInEffect } from "./kubelets.ts";
 import { checkDiskFloor, checkNode } from "./limits.ts";
 import { type EvictionPool, membersOf } from "./members.ts";
@@ -39,13 +39,14 @@ const isDue = ({ writes, subjects }: Holder): boolean => writes.both || subjects
 async function planHosts(holders: readonly Holder[], { api, site, read }: EvictionPlanning): Promise<RoutePlan> {
   if (holders.length === 0) return { report: {}, due: [], rights: [] };
   const changing = holders.filter(isDue).flatMap(({ subjects }) => subjects);
-  const [interrupted = [], overcommitted = []] = await Promise.all([
+  const restarting = changing.filter((it) => isBehind(it) || !it.isRecorded || Object.keys(it.dropped).length > 0);
+  const [interrupted = [], ended = []] = await Promise.all([
     read("the check for a change of thresholds that was cut off", interruptedNodes(api, claimantOf(site, PART))),
-    read("the check that pods still fit in allocatable memory", findOvercommitted(api, changing)),
+    read("the check that restarted kubelets keep their pods", findEndedByRestart(api, restarting)),
   ]);
   const due = [...new Set([...interrupted, ...changing.map(({ node }) => nameOf(node))])];
   const findings = [
-    ...overcommitted,
+    ...ended,
     ...about(interrupted, {
       level: "warning",
       topic: "drift",

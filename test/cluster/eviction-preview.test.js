@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { eviction } from "../../components/eviction/lifecycle.ts";
 import { serveKubelet } from "../../sandbox/stand-ins/machine-config-kubelets.ts";
 import { DEFAULT_SIGNALS, evictionStack } from "../support/eviction.js";
 import { newStack } from "../support/stack.js";
@@ -18,6 +19,7 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     for (const [name, labels, status] of [
       ["host-1"],
       ["host-2"],
+      ["host-3", { tier: "old" }],
       ["down-1", {}, { conditions: [{ type: "Ready", status: "Unknown" }] }],
       ["k3s-1", {}, { nodeInfo: { kubeletVersion: "v1.33.1+k3s1" } }],
       ["aks-1", onAks],
@@ -71,7 +73,9 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
 
   it("needs consent where the pods' requests would no longer fit", async () => {
     await cluster.create("/api/v1/namespaces/default/serviceaccounts", { metadata: { name: "default" } });
-    const containers = [{ name: "main", image: "database", resources: { requests: { memory: "62Gi" } } }];
+    const containers = [
+      { name: "main", image: "database", resources: { requests: { memory: "62Gi", "ephemeral-storage": "100Gi" } } },
+    ];
     await cluster.create("/api/v1/namespaces/default/pods", {
       metadata: { name: "large" },
       spec: { nodeName: "host-2", containers },
@@ -80,6 +84,29 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     assert.equal((await plan(pools("2Gi"))).refusal, "");
     assert.match((await plan(pools("3Gi"))).refusal, /will end some of them, on: host-2\.\n.*add evictions/);
     assert.equal((await plan(pools("3Gi"), { allow: ["evictions"] })).refusal, "");
+    const disk = async (nodeFsAvailable) => (await plan(pool(["host-2"], { nodeFsAvailable }))).refusal;
+    assert.equal(await disk("11%"), "");
+    assert.match(await disk("30%"), /more ephemeral-storage than will be allocatable.*host-2/);
+  });
+
+  it("needs consent, also for a destroy, where a restart would end a pod that no longer selects its node", async () => {
+    const pods = "/api/v1/namespaces/kube-public/pods";
+    await cluster.create("/api/v1/namespaces/kube-public/serviceaccounts", { metadata: { name: "default" } });
+    const spec = { nodeName: "host-3", nodeSelector: { tier: "old" }, containers: [{ name: "main", image: "db" }] };
+    const ownerReferences = [{ apiVersion: "apps/v1", kind: "DaemonSet", name: "logs", uid: "1" }];
+    for (const metadata of [{ name: "db" }, { name: "logs", ownerReferences }])
+      await cluster.create(pods, { metadata, spec });
+    const { refusal, work, objects } = await plan(pool(["host-3"]), { owner: "berth/host-3" });
+    assert.equal(refusal, "");
+
+    await cluster.patch("/api/v1/nodes/host-3", { metadata: { labels: { tier: "new" } } });
+    const ended = /no longer select its node's labels: kube-public\/db\.\n.*add evictions/;
+    assert.match((await plan(pool(["host-3"]))).refusal, ended);
+
+    await cluster.patch("/api/v1/nodes/host-3", { metadata: { annotations: objects[0].after.metadata.annotations } });
+    const destroy = () =>
+      assert.rejects(eviction.remove(work, evictionStack(cluster, { owner: "berth/host-3" }).run), ended);
+    assert.deepEqual(await cluster.writesDuring(destroy), []);
   });
 
   it("refuses a platform that has its own way", async () => {
@@ -103,7 +130,10 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     let up;
     assert.deepEqual(await cluster.writesDuring(async () => (up = await stack.up({ args: ["--skip-preview"] }))), []);
     assert.ok(up.ok, up.output);
-    assert.match(up.output, /not applied on: aks-2\./);
+    assert.match(
+      up.output,
+      /memory\.available<100Mi.* in effect now\. memory\.available<750Mi is not applied on: aks-2\./,
+    );
     const { command, ...setting } = JSON.parse((await stack.pulumi(["stack", "output", "--json"])).stdout).berth.aks
       .infra;
     const kubeletConfig = { hardEvictionThreshold: MEMORY };

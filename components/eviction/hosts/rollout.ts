@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import pRetry from "p-retry";
 import type { Run } from "../../../engine/lifecycle.ts";
 import { NODES } from "../../../kube/collections.ts";
@@ -6,15 +7,17 @@ import { isReady, nameOf, type Node } from "../../../kube/objects.ts";
 import { count, listNames } from "../../../kube/text.ts";
 import { claimantOf } from "../../../overlay/claimant.ts";
 import type { Intent } from "../../../overlay/merge.ts";
+import { enforce } from "../../guards/verdict.ts";
 import { findingText } from "../../report-text.ts";
 import { isRefusal } from "../../report.ts";
-import { PART } from "../claims.ts";
+import { PART, signalsOn } from "../claims.ts";
 import { kubeletMinorOf, thresholdsOn, usageOn } from "../kubelets.ts";
 import { checkNode } from "../limits.ts";
 import { type Signals, signalsText, unmet } from "../signals.ts";
 import { type Errand, errandFor, type EvictionSpec, isRemoval } from "../work.ts";
 import { bundleProgram, Orders } from "./orders.ts";
 import type { Answer } from "./protocol.ts";
+import { findEndedByRestart } from "./readmission.ts";
 
 function pressuresOn({ status }: Node): string[] {
   return (status?.conditions ?? []).flatMap(({ type, status }) =>
@@ -83,6 +86,20 @@ async function visit(
   }
   await errand.release();
   return undefined;
+}
+
+/** A destroy has no plan, so it is told here, before its first write, what its restarts would cost. */
+export async function guardRestarts(run: Run, intents: ReadonlyMap<string, Intent>): Promise<void> {
+  const restarts = (node: Node): boolean => {
+    const intent = intents.get(nameOf(node));
+    return intent !== undefined && !isDeepStrictEqual(errandFor(run, NODES, node, intent).wanted, signalsOn(node));
+  };
+  const nodes = await run.api.list<Node>(NODES, { keep: restarts });
+  const findings = await findEndedByRestart(
+    run.api,
+    nodes.map((node) => ({ node, wanted: {} })),
+  );
+  enforce(findings, "berth refuses this destroy, and has written nothing.", run);
 }
 
 /** Sees to hosts one at a time, and stops at the first that fails. Those that are down are left to the end. */

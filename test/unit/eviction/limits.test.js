@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { memoryRequestOf } from "../../../components/eviction/hosts/requests.ts";
+import { requestOf } from "../../../components/eviction/hosts/requests.ts";
 import { changesOn, checkDiskFloor, checkNode } from "../../../components/eviction/limits.ts";
 import { membersOf } from "../../../components/eviction/members.ts";
 import { routeOf } from "../../../components/eviction/platforms.ts";
@@ -112,6 +112,7 @@ describe("thresholds against a node", () => {
 });
 
 describe("a pod's memory request", () => {
+  const memoryRequestOf = (spec) => requestOf(spec, "memory");
   const asking = (memory, more) => ({ resources: { requests: { memory } }, ...more });
 
   it("counts sidecars and overhead, and an init container only at its peak", () => {
