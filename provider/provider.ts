@@ -126,7 +126,7 @@ export function createProvider(): Provider {
       const state = stateOf(outputs);
       try {
         const run = await startRun(urn, state.site, cancellation.signal);
-        if (["Gate", "Overlay", "EvictionIntent", "Eviction"].includes(typeOf(urn))) await guardOnce(run);
+        if (["Gate", "Overlay", "Eviction"].includes(typeOf(urn))) await guardOnce(run);
         await (await lifecycleOf(urn)).remove?.(state, run);
       } catch (error) {
         const pointsToConfig = error instanceof UserError && /berth:allow|kubeconfig|credentials/.test(error.message);

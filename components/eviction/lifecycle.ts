@@ -70,6 +70,10 @@ export const eviction: Lifecycle<EvictionSpec, EvictionPending> = {
 /** A step that is killed while it is first applied is not in state. This one is by then, and undoes it on destroy. */
 export const evictionIntent: Lifecycle<EvictionSpec> = {
   async remove(work, run) {
-    if (Object.keys(work.spec.groups).length > 0) await eviction.remove?.(work, run);
+    const left = await Promise.all(work.spec.sources.map((source) => undoingIn(source, work, run)));
+    // An up that drops the last threshold deletes this step too. It has left nothing by then, and is no destroy.
+    if (left.every(({ size }) => size === 0)) return;
+    await (await import("../guards/destroy.ts")).guardDestroy(run);
+    await eviction.remove?.(work, run);
   },
 };

@@ -142,6 +142,15 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     assert.deepEqual(await snapshot(), before);
   });
 
+  it("is undone by an up without the line", async () => {
+    const before = await snapshot();
+    const stack = await newStack(cluster, { pools: infra(), allow: "reboots" });
+    await succeeds(stack.up(NO_PREVIEW));
+    await stack.configure({ allow: "reboots" });
+    await succeeds(stack.up(NO_PREVIEW));
+    assert.deepEqual(await snapshot(), before);
+  });
+
   it("restates the other four signals, reports progress, and then has nothing to do", async () => {
     const stack = evictionStack(cluster);
     const { text } = await stack.up(infra());
