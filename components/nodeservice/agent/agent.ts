@@ -86,7 +86,7 @@ export async function runAgent(agent: Agent): Promise<void> {
   function takeNode(node?: OwnNode): void {
     const claimsOf = (some?: Node): string | undefined => some?.metadata.annotations?.[CLAIMS];
     if (claimsOf(node) !== claimsOf(publisher.node)) pause.abort();
-    publisher.node = node;
+    publisher.observe(node);
   }
 
   async function keepPublishing(): Promise<never> {

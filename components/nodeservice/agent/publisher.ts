@@ -41,9 +41,17 @@ export class Publisher {
   node?: Node;
   readonly #setting: Setting;
   #published?: Node;
+  /** The version that the last write replaced. */
+  #overwritten?: string;
 
   constructor(setting: Setting) {
     this.#setting = setting;
+  }
+
+  /** The watch can bring the agent's last write but one after the answer to its last, which would be sent again. */
+  observe(node: Node | undefined): void {
+    const isLate = this.#overwritten !== undefined && node?.metadata.resourceVersion === this.#overwritten;
+    if (!isLate) this.node = node;
   }
 
   async publish(table: PoolTable | undefined, scan: Scan | undefined): Promise<void> {
@@ -63,6 +71,7 @@ export class Publisher {
       );
       try {
         this.#published = await api.send<Node>("PATCH", `${path}?fieldManager=berth-nodeservice`, patch);
+        this.#overwritten = before.metadata.resourceVersion;
         this.#replace(before, this.#published);
         this.#announce(before, after);
         return;
@@ -75,7 +84,7 @@ export class Publisher {
 
   /** The watch may have brought something newer while the answer was on its way. */
   #replace(old: Node, answer: Node): void {
-    if (this.node === old) this.node = answer;
+    if (this.node?.metadata.resourceVersion === old.metadata.resourceVersion) this.node = answer;
   }
 
   #wanted(live: Node, table: PoolTable | undefined, scan: Scan | undefined): Node {
