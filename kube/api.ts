@@ -81,6 +81,8 @@ export class KubeApi {
       path: pathOf(collection, name),
       query,
       accept: METADATA_ONLY,
+      // For a Node's labels, annotations and taints it means the same, and spares the server a round through JSON.
+      contentType: collection.kind === "Node" ? "application/strategic-merge-patch+json" : undefined,
       body: patch,
     });
   }

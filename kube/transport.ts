@@ -11,6 +11,8 @@ export interface Request {
   query?: Record<string, string | number | undefined>;
   accept?: string;
   body?: unknown;
+  /** The default is JSON, and for a PATCH a JSON merge patch. */
+  contentType?: string;
   /** For a call that is passed on to a kubelet, where a 5xx is about that node and not about the API server. */
   isProxied?: boolean;
 }
@@ -77,7 +79,9 @@ export class Transport {
     return hasStatus(error, 401) ? 3 : 1;
   }
 
-  async #sendOnce({ method = "GET", path, query = {}, accept = "application/json", body }: Request): Promise<Answer> {
+  async #sendOnce(request: Request): Promise<Answer> {
+    const { method = "GET", path, query = {}, accept = "application/json", body } = request;
+    const { contentType = method === "PATCH" ? "application/merge-patch+json" : "application/json" } = request;
     const used = this.#credentials;
     const { context, server, headers, dispatcher } = await used;
     const url = new URL(server.replace(/\/$/, "") + path);
@@ -92,7 +96,7 @@ export class Transport {
           ...headers,
           accept,
           "user-agent": "berth",
-          "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+          "content-type": contentType,
         },
         body: body === undefined ? undefined : JSON.stringify(body),
         // Lets requests share one HTTP/2 connection. It is safe: a write carries the version that it was based on.

@@ -8,7 +8,7 @@ import { mergePatch, withValueAt } from "../kube/json.ts";
 import { type KubeObject, nameOf } from "../kube/objects.ts";
 import { count, listNames } from "../kube/text.ts";
 
-const WRITES_IN_FLIGHT = 16;
+const WRITES_IN_FLIGHT = 32;
 const FAILURES_TO_GIVE_UP = 20;
 const PROGRESS_EVERY = 500;
 
