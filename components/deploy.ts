@@ -9,6 +9,7 @@ import { type BerthSettings, type Config, parseConfig } from "./config.ts";
 import type { AksSetting } from "./eviction/aks.ts";
 import { declareEviction } from "./eviction/declare.ts";
 import { type Plan, planBerth } from "./plan.ts";
+import type { PreflightWork } from "./preflight.ts";
 import { fileReport } from "./report-file.ts";
 import { findingText, groupText } from "./report-text.ts";
 import { isRefusal, type Report, withAnnotationsHidden } from "./report.ts";
@@ -57,13 +58,14 @@ async function announce({ changes, findings }: Report, parent: pulumi.Resource):
 
 /** Make before break: tolerations, a wait for them to take hold, the nodes, and only then the stale tolerations. */
 async function declare(plan: Plan, config: Config, gate: GateSpec, sequence: Sequence): Promise<void> {
-  sequence.step("Preflight", "preflight", { spec: plan.pools.preflight });
+  const { deployment, leaving } = plan.nodeservice;
+  const spec = { ...plan.pools.preflight, runsNodeservice: deployment !== undefined };
+  sequence.step("Preflight", "preflight", { spec, pending: leaving } satisfies PreflightWork);
   sequence.step("Overlay", "odf-add", plan.odf.overlay.work("add"));
   sequence.step("OdfWait", "odf-wait", plan.odfWait);
   // Declared even with no pools. The engine deletes dropped resources last, which would be after the lifting.
   sequence.step("Overlay", "nodes", plan.pools.overlay.work("both"));
   sequence.step("Overlay", "odf-lift", plan.odf.overlay.work("lift"));
-  const { deployment } = plan.nodeservice;
   if (deployment) (await import("./nodeservice/declare.ts")).declareNodeService(deployment, sequence);
   declareEviction(plan.eviction, sequence);
   sequence.step("Gate", "gate", { spec: gate });

@@ -48,10 +48,8 @@ function rightsFor(overlay: OverlayPlan<KubeObject>): Right[] {
 function unneededConsent(
   given: ReadonlySet<Consent>,
   findings: readonly Finding[],
-  overlays: readonly Pick<OverlayPlan<KubeObject>, "objects">[],
+  mayHaveLeftovers: boolean,
 ): Finding[] {
-  // Only the provider can tell a leftover from an entry that state knows. Either way it is one to be released.
-  const mayHaveLeftovers = overlays.some(({ objects }) => objects.some(({ writes }) => writes.lift));
   const isNeeded = (consent: Consent): boolean =>
     consent === "leftovers" ? mayHaveLeftovers : findings.some((finding) => finding.consent === consent);
   return [...given]
@@ -122,9 +120,13 @@ export async function planBerth(config: Config, { api, site, isPreview }: Planni
     { findings: [...impact, ...gaps, ...reverters, ...skipped] },
   ]);
   const overlays = [odf.overlay, pools.overlay];
+  // Only the provider can tell a leftover from an entry that state knows. Either way it is one to be released.
+  const releases =
+    nodeservice.leaving !== undefined ||
+    [...overlays, eviction].some(({ objects }) => objects.some(({ writes }) => writes.lift));
   const report = {
     changes,
-    findings: [...applyConsent(findings, given), ...unneededConsent(given, findings, [...overlays, eviction])],
+    findings: [...applyConsent(findings, given), ...unneededConsent(given, findings, releases)],
   };
   return {
     report,

@@ -11,10 +11,6 @@ export function isAlive({ metadata, status }: Pod): boolean {
   return !metadata.deletionTimestamp && !["Succeeded", "Failed"].includes(status?.phase ?? "");
 }
 
-export function isRunning(pod: Pod): boolean {
-  return isAlive(pod) && pod.spec.nodeName !== undefined;
-}
-
 /** The pods that run on these nodes. For a few nodes the server does the choosing. */
 export async function podsOn(api: KubeApi, nodes: ReadonlySet<string>): Promise<Pod[]> {
   const keep = (pod: Pod): boolean => isAlive(pod) && nodes.has(pod.spec.nodeName ?? "");

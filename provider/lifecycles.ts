@@ -4,10 +4,7 @@ export type AnyLifecycle = Lifecycle<unknown, unknown>;
 
 /** By type of step. Each is loaded when it is first needed, because the provider starts with every command. */
 const LIFECYCLES: Readonly<Record<string, () => Promise<AnyLifecycle>>> = {
-  Preflight: async () => ({
-    ...(await import("../components/node-pools/preflight.ts")).preflight,
-    remove: async (_, run) => (await import("../components/guards/sweep.ts")).sweepOdf(run),
-  }),
+  Preflight: async () => (await import("../components/preflight.ts")).preflight,
   Overlay: async () => (await import("../overlay/lifecycle.ts")).overlay,
   OdfWait: async () => (await import("../components/tolerations/wait.ts")).odfWait,
   EvictionIntent: async () => (await import("../components/eviction/lifecycle.ts")).evictionIntent,

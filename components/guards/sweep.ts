@@ -10,7 +10,7 @@ import { PART as ODF } from "../tolerations/entries.ts";
 // An Overlay that was killed while it was first written is not in state, so a destroy would pass it by, and lift the
 // tolerations from under its taints. The step before it is in state, and treats what is still there as leftovers.
 
-async function sweep(run: Run, part: string, sources: Source[]): Promise<void> {
+export async function sweep(run: Run, part: string, sources: Source[]): Promise<void> {
   await overlay.remove?.({ spec: { part, phase: "both", sources, groups: {} } }, run);
 }
 

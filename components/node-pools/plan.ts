@@ -7,13 +7,13 @@ import { reportOverlay } from "../overlay-report.ts";
 import { about, combine, type Finding, type Report } from "../report.ts";
 import { findOverlaps, groupNodes } from "./entries.ts";
 import type { Membership } from "./members.ts";
-import { planPreflight, type PreflightSpec } from "./preflight.ts";
+import { planPreflight, type MembersCheck } from "./preflight.ts";
 
 export const PART = "pools";
 
 export interface PoolsPlan {
   overlay: OverlayPlan<Node>;
-  preflight: PreflightSpec;
+  preflight: MembersCheck;
   report: Report;
 }
 

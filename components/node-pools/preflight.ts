@@ -1,4 +1,3 @@
-import type { Lifecycle } from "../../engine/lifecycle.ts";
 import { packNames, unpackNames } from "../../engine/names.ts";
 import { UserError } from "../../kube/errors.ts";
 import { listNames } from "../../kube/text.ts";
@@ -6,9 +5,9 @@ import { about, type Finding } from "../report.ts";
 import type { Membership } from "./members.ts";
 
 // A pool or a node that is not there is a typo if it never was, and no reason to stop if it has gone since.
-// Only state can tell the two apart. So this is a step, and the first one, which refuses before anything is written.
+// Only state can tell the two apart, so the provider has the last word.
 
-export interface PreflightSpec {
+export interface MembersCheck {
   /** By pool: the selector, for pools that must match a node. */
   selectors: Record<string, string>;
   namedNodes: string;
@@ -17,8 +16,8 @@ export interface PreflightSpec {
   missingNodes: Record<string, string>;
 }
 
-export function planPreflight(memberships: readonly Membership[]): { spec: PreflightSpec; findings: Finding[] } {
-  const spec: PreflightSpec = { selectors: {}, namedNodes: "", emptyPools: [], missingNodes: {} };
+export function planPreflight(memberships: readonly Membership[]): { spec: MembersCheck; findings: Finding[] } {
+  const spec: MembersCheck = { selectors: {}, namedNodes: "", emptyPools: [], missingNodes: {} };
   const named = new Set<string>();
   const findings: Finding[] = [];
   for (const { pool, members } of memberships) {
@@ -44,20 +43,18 @@ export function planPreflight(memberships: readonly Membership[]): { spec: Prefl
   return { spec: { ...spec, namedNodes: packNames([...named]) }, findings };
 }
 
-export const preflight: Lifecycle<PreflightSpec> = {
-  review({ spec }, previous) {
-    const wasNamed = new Set(unpackNames(previous?.spec.namedNodes ?? ""));
-    const mistakes = [
-      ...spec.emptyPools
-        .filter((pool) => spec.selectors[pool] !== previous?.spec.selectors[pool])
-        .map((pool) => `berth:pools.${pool}.selector: matches no node; mend it, or set mayBeEmpty if that is expected`),
-      ...Object.entries(spec.missingNodes).flatMap(([pool, missing]) => {
-        const unknown = unpackNames(missing).filter((name) => !wasNamed.has(name));
-        return unknown.length > 0
-          ? `berth:pools.${pool}.nodes: the cluster has no node ${listNames(unknown)}; check the spelling`
-          : [];
-      }),
-    ];
-    if (mistakes.length > 0) throw new UserError(mistakes.join("\n"));
-  },
-};
+export function reviewMembers(spec: MembersCheck, previous: MembersCheck | undefined): void {
+  const wasNamed = new Set(unpackNames(previous?.namedNodes ?? ""));
+  const mistakes = [
+    ...spec.emptyPools
+      .filter((pool) => spec.selectors[pool] !== previous?.selectors[pool])
+      .map((pool) => `berth:pools.${pool}.selector: matches no node; mend it, or set mayBeEmpty if that is expected`),
+    ...Object.entries(spec.missingNodes).flatMap(([pool, missing]) => {
+      const unknown = unpackNames(missing).filter((name) => !wasNamed.has(name));
+      return unknown.length > 0
+        ? `berth:pools.${pool}.nodes: the cluster has no node ${listNames(unknown)}; check the spelling`
+        : [];
+    }),
+  ];
+  if (mistakes.length > 0) throw new UserError(mistakes.join("\n"));
+}

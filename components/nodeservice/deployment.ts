@@ -16,7 +16,7 @@ import { nodeFindings } from "./findings.ts";
 import { RESULTS } from "./keys.ts";
 import { type Live, readLive } from "./live.ts";
 import { addressOf, type Manifest, manifestsOf } from "./manifests.ts";
-import { DAEMON_SET, NAMESPACE, ownerOf } from "./names.ts";
+import { DAEMON_SET, NAMESPACE, OWN_NAMESPACE, ownerOf, PART } from "./names.ts";
 import type { NodesSpec } from "./nodes-step.ts";
 import type { NodeServiceContext, NodeServicePlan } from "./plan.ts";
 import { type PoolTable, poolTable, SECTIONS } from "./pool-table.ts";
@@ -71,8 +71,8 @@ function planPodSecurity({ namespace, isOpenShift }: Live, site: Site): OverlayP
     Object.entries(metadata[section]).map(([key, value]) => [slotOf(["metadata", section, key]), value] as const),
   );
   return planOverlay(site, {
-    part: "nodeservice",
-    live: [{ source: { ...NAMESPACES, only: NAMESPACE }, objects: [namespace ?? { metadata: { name: NAMESPACE } }] }],
+    part: PART,
+    live: [{ source: OWN_NAMESPACE, objects: [namespace ?? { metadata: { name: NAMESPACE } }] }],
     groups: { namespace: { kind: NAMESPACES.kind, names: NAMESPACE, set: Object.fromEntries(entries) } },
   });
 }

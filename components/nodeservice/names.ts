@@ -1,6 +1,10 @@
+import { NAMESPACES } from "../../kube/collections.ts";
 import type { KubeObject } from "../../kube/objects.ts";
 
 export const NAMESPACE = "hpe-nodesvc";
+export const OWN_NAMESPACE = { ...NAMESPACES, only: NAMESPACE };
+/** The part under which the namespace's labels are claimed. */
+export const PART = "nodeservice";
 export const DAEMON_SET = "nodeservice";
 /** The service account, and what goes with it. HPE's own nodeservice calls these `hpe-nodesvc`. */
 export const IDENTITY = "berth-nodeservice";

@@ -7,6 +7,7 @@ import { combine, type Report } from "../report.ts";
 import type { Deployment } from "./deployment.ts";
 import { RESULTS } from "./keys.ts";
 import type { TablePool } from "./pool-table.ts";
+import type { Leaving } from "./removal.ts";
 import type { NodeServiceConfig } from "./schema.ts";
 
 export interface NodeServiceContext {
@@ -24,6 +25,7 @@ export interface NodeServicePlan {
   rights: Right[];
   /** Missing when the nodeservice is off or refused. */
   deployment?: Deployment;
+  leaving?: Leaving;
 }
 
 /** Only reads. When the nodeservice is off and no node shows a trace of one, it reads and loads nothing. */
@@ -33,6 +35,5 @@ export async function planNodeService(
 ): Promise<NodeServicePlan> {
   if (config) return (await import("./deployment.ts")).planDeployment(config, context);
   const hasTrace = context.nodes.some(({ metadata }) => metadata.annotations?.[RESULTS.scan] !== undefined);
-  const report = hasTrace ? await (await import("./removal.ts")).reportRemoval(context) : combine([]);
-  return { report, rights: [] };
+  return hasTrace ? (await import("./removal.ts")).planRemoval(context) : { report: combine([]), rights: [] };
 }

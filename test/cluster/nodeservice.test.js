@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { parse } from "yaml";
 import { READ_ONLY, until, useCluster } from "../support/cluster.js";
 import { startProxy } from "../support/proxy.js";
-import { NO_PREVIEW, succeeds } from "../support/snapshot.js";
+import { fails, NO_PREVIEW, succeeds, writesNothing } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 
 const NAMESPACE = "/api/v1/namespaces/hpe-nodesvc";
@@ -113,6 +113,23 @@ describe("the nodeservice, through Pulumi", () => {
       assert.deepEqual(await metadataOf(cluster), original);
       assert.equal(await berthsObjects(cluster), "");
     });
+  });
+
+  it("is a leftover if neither state nor config knows it, and goes with consent", async () => {
+    const cluster = await useCluster({ nodes: NODES.slice(0, 2) });
+    const original = await metadataOf(cluster);
+    const stack = await newStack(cluster, { nodeservice: true });
+    await succeeds(stack.up(NO_PREVIEW));
+    await stack.loseState();
+    await stack.configure({});
+    await writesNothing(cluster, () =>
+      fails(stack.up(NO_PREVIEW), /runs a nodeservice under berth\/test that neither/),
+    );
+    assert.doesNotMatch(
+      await succeeds(stack.up({ ...NO_PREVIEW, env: { BERTH_ALLOW: "leftovers" } })),
+      /does not need consent/,
+    );
+    assert.deepEqual([await metadataOf(cluster), await berthsObjects(cluster)], [original, ""]);
   });
 
   it("follows a changed pool, mends its DaemonSet, and on nodeservice: false leaves the pools and a namespace that was there", async () => {

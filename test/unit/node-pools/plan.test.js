@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { parseConfig } from "../../../components/config.ts";
 import { findMembers } from "../../../components/node-pools/members.ts";
 import { planPools } from "../../../components/node-pools/plan.ts";
-import { preflight } from "../../../components/node-pools/preflight.ts";
+import { reviewMembers } from "../../../components/node-pools/preflight.ts";
 import { findingText, groupText } from "../../../components/report-text.ts";
 
 const site = { owner: "berth/test", scope: "berth", allow: [] };
@@ -103,8 +103,7 @@ describe("node pools", () => {
 
   describe("that find nothing", () => {
     const nodes = [node("a", { x: "" })];
-    const review = (pools, before) => () =>
-      preflight.review({ spec: plan(pools, []).spec }, before && { spec: plan(before, nodes).spec });
+    const review = (pools, before) => () => reviewMembers(plan(pools, []).spec, before && plan(before, nodes).spec);
 
     it("are refused if they never did", () => {
       assert.throws(
