@@ -133,6 +133,15 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
   it("let nodes that run ODF's operators be dedicated as infra, but not a node with an OSD", async () => {
     const cluster = await useCluster({ odf: { release: "4.18" } });
     const pods = () => cluster.list(`${ODF}/pods`);
+    // The scheduler picks at random, so the operators are sent to the three nodes that will be dedicated.
+    const others = ["storage-1", "storage-2", "storage-3", "worker-2"];
+    await cluster.kubectl("cordon", ...others);
+    for (const { metadata } of (await pods()).filter(({ metadata }) => metadata.name.includes("operator"))) {
+      await cluster.delete(`${ODF}/pods/${metadata.name}`, { gracePeriodSeconds: 0 });
+    }
+    await cluster.settled();
+    await cluster.kubectl("uncordon", ...others);
+    await cluster.settled();
     const cephPods = async () =>
       (await pods())
         .filter(({ metadata }) => /^rook-ceph-(mon|mgr|osd|mds)/.test(metadata.name))
@@ -149,7 +158,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
     });
     assert.match(
       await succeeds(stack.up(NO_PREVIEW)),
-      /will need another node at their next restart: .*(operator|console|controller-manager)/,
+      /will need another node at their next restart: .*rook-ceph-operator/,
     );
     assert.equal(await readyPlugins(cluster, "infra-1"), 2);
     assert.deepEqual(await cephPods(), before);
