@@ -1,4 +1,4 @@
-const LAYERS = ["cli/|provider/|index\\.ts", "stacks/", "components/", "overlay/", "engine/", "kube/"];
+const LAYERS = ["programs/|index\\.ts", "stacks/", "components/", "planner/|features/|core/", "kube/", "base/"];
 const anyOf = (layers) => `^(${layers.join("|")})`;
 
 export default {
@@ -24,7 +24,7 @@ export default {
     {
       name: "agent-imports-no-pulumi",
       severity: "error",
-      from: { path: "^components/nodeservice/agent/" },
+      from: { path: "^programs/agent/" },
       to: { path: "@pulumi/", reachable: true },
     },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },

@@ -10,4 +10,4 @@ options:
 plugins:
   providers:
     - name: berth
-      path: provider
+      path: dist/provider

@@ -15,12 +15,12 @@ import {
 import { cpus, tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { bundleAgent } from "../components/nodeservice/bundle.ts";
-import { environment, NODE_FLAGS } from "../components/nodeservice/daemon-set.ts";
-import { manifestsOf } from "../components/nodeservice/manifests.ts";
-import { IDENTITY, NAMESPACE } from "../components/nodeservice/names.ts";
-import { readPublished } from "../components/nodeservice/published.ts";
-import { type NodeServiceConfig, nodeserviceSchema } from "../components/nodeservice/schema.ts";
+import { agentBundle } from "../features/nodeservice/bundle.ts";
+import { environment, NODE_FLAGS } from "../features/nodeservice/daemon-set.ts";
+import { manifestsOf } from "../features/nodeservice/manifests.ts";
+import { IDENTITY, NAMESPACE } from "../features/nodeservice/contract/names.ts";
+import { readPublished } from "../features/nodeservice/contract/published.ts";
+import { type NodeServiceConfig, nodeserviceSchema } from "../features/nodeservice/schema.ts";
 import { pathOf } from "../kube/collections.ts";
 import type { Node } from "../kube/objects.ts";
 import { auditedDuring } from "../sandbox/cluster/audit.ts";
@@ -130,7 +130,7 @@ process.once("exit", () => {
   rmSync(directory, { recursive: true, force: true });
 });
 
-const bundle = await bundleAgent();
+const bundle = agentBundle();
 const plane = await ControlPlane.start({ directory, env: process.env, audit: true });
 try {
   mkdirSync(links);

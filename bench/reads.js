@@ -8,7 +8,7 @@ import { medians, peakMemory, report, seconds, time } from "./measure.js";
 const berthIn =
   (stack, ...args) =>
   () =>
-    stack.run("node", [join(checkout, "cli/main.ts"), ...args]);
+    stack.run("node", [join(checkout, "dist/cli/main.js"), ...args]);
 
 async function applied(fleet, size) {
   await fleet.reset(size);

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { UserError } from "../kube/errors.ts";
-import { printableLines } from "../kube/text.ts";
-import type { BerthSettings } from "./config.ts";
+import { UserError } from "../base/errors.ts";
+import { printableLines } from "../base/text.ts";
+import type { BerthSettings } from "../planner/config.ts";
 import type { BerthOutputs } from "./deploy.ts";
 import { requirePluginEntry } from "./plugin-entry.ts";
 

@@ -1,18 +1,18 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Site } from "../engine/site.ts";
-import { Sequence } from "../engine/step.ts";
+import type { StackContext } from "../core/steps/stack-context.ts";
+import { Sequence } from "./step.ts";
 import type { ClusterAddress } from "../kube/address.ts";
 import { KubeApi } from "../kube/api.ts";
-import { UserError } from "../kube/errors.ts";
-import { requireRights } from "./cluster.ts";
-import { type BerthSettings, type Config, parseConfig } from "./config.ts";
-import type { AksSetting } from "./eviction/aks.ts";
-import { declareEviction } from "./eviction/declare.ts";
-import { type Plan, planBerth } from "./plan.ts";
-import type { PreflightWork } from "./preflight.ts";
-import { fileReport } from "./report-file.ts";
-import { findingText, groupText } from "./report-text.ts";
-import { isRefusal, type Report, withAnnotationsHidden } from "./report.ts";
+import { UserError } from "../base/errors.ts";
+import { requirePermissions } from "../kube/cluster.ts";
+import { type BerthSettings, type Config, parseConfig } from "../planner/config.ts";
+import type { AksSetting } from "../features/thresholds/aks.ts";
+import { declareEviction } from "./declare-thresholds.ts";
+import { type Plan, planBerth } from "../planner/up.ts";
+import type { PreflightWork } from "../planner/preflight.ts";
+import { fileReport } from "../core/report/file.ts";
+import { findingText, groupText } from "../core/report/text.ts";
+import { isRefusal, type Report, withAnnotationsHidden } from "../core/report/report.ts";
 
 export interface BerthOutputs {
   /** How many nodes each pool has. */
@@ -66,7 +66,7 @@ async function declare(plan: Plan, config: Config, gate: GateSpec, sequence: Seq
   // Declared even with no pools. The engine deletes dropped resources last, which would be after the lifting.
   sequence.step("Overlay", "nodes", plan.pools.overlay.work("both"));
   sequence.step("Overlay", "odf-lift", plan.odf.overlay.work("lift"));
-  if (deployment) (await import("./nodeservice/declare.ts")).declareNodeService(deployment, sequence);
+  if (deployment) (await import("./declare-nodeservice.ts")).declareNodeService(deployment, sequence);
   declareEviction(plan.eviction, sequence);
   sequence.step("Gate", "gate", { spec: gate });
   if (Object.keys(config.smokeTests).length > 0)
@@ -80,7 +80,7 @@ export async function deploy({
 }: Deployment): Promise<BerthOutputs> {
   const config = parseConfig(settings, cluster);
   const api = new KubeApi(cluster);
-  const site: Site = {
+  const site: StackContext = {
     cluster: { ...cluster, ...(await api.identity()) },
     owner: config.owner ?? `${pulumi.getProject()}/${pulumi.getStack()}`,
     scope: name,
@@ -92,7 +92,7 @@ export async function deploy({
   const gate = { settings: JSON.stringify(settings) };
   await fileReport({ scope: name, isSecret: options.isSecret, ...gate, ...plan.report });
   await announce(options.isSecret ? withAnnotationsHidden(plan.report) : plan.report, options.parent);
-  if (!isPreview) await requireRights(api, plan.rights);
+  if (!isPreview) await requirePermissions(api, plan.permissions);
 
   const sequence = new Sequence(site, options);
   await declare(plan, config, gate, sequence);

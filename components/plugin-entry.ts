@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { parse } from "yaml";
-import { UserError } from "../kube/errors.ts";
+import { UserError } from "../base/errors.ts";
+import { PACKAGE_ROOT } from "../base/package.ts";
 
 export const PROJECT_FILES = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
 
@@ -17,7 +18,7 @@ export function requirePluginEntry(projectRoot: string): void {
   const { plugins, packages } = parse(readFileSync(join(projectRoot, name), "utf8")) as Project;
   if (plugins?.providers?.some((provider) => provider.name === "berth") || packages?.["berth"]) return;
 
-  const path = relative(projectRoot, join(import.meta.dirname, "..", "provider"));
+  const path = relative(projectRoot, join(PACKAGE_ROOT, "dist", "provider"));
   const entry = ["plugins:", "  providers:", "    - name: berth", `      path: ${path}`];
   throw new UserError([`${name} does not say where berth's provider is. Add to it:`, ...entry].join("\n"));
 }

@@ -1,5 +1,5 @@
 import { local } from "@pulumi/command";
-import type { Sequence } from "../engine/step.ts";
+import type { Sequence } from "./step.ts";
 import { isInline } from "../kube/address.ts";
 
 // Points KUBECONFIG at the stack's cluster and runs the test, which is the script's first argument. The first file

@@ -1,8 +1,8 @@
 import pRetry from "p-retry";
 import type { ClusterAddress } from "./address.ts";
 import { type Collection, NAMESPACES, pathOf } from "./collections.ts";
-import { hasStatus, UserError } from "./errors.ts";
-import type { Json } from "./json.ts";
+import { hasStatus, UserError } from "../base/errors.ts";
+import type { Json } from "../base/json.ts";
 import type { KubeObject } from "./objects.ts";
 import { decodePage, type Page, PROTOBUF, readsProtobuf } from "./protobuf.ts";
 import { type Request, Transport } from "./transport.ts";
@@ -56,7 +56,7 @@ export class KubeApi {
     try {
       return (await unlessMissing(listing)) ?? [];
     } catch (error) {
-      // Rights are checked before the path is, so an add-on that is not installed looks forbidden too.
+      // Permissions are checked before the path is, so an add-on that is not installed looks forbidden too.
       const [group = ""] = collection.apiVersion.split("/");
       if (hasStatus(error, 403) && group.includes(".") && (await this.versionsOf(group)).length === 0) return [];
       throw error;

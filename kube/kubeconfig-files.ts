@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { parse } from "yaml";
 import { type ClusterAddress, isInline } from "./address.ts";
-import { loadKubeconfigLibrary } from "./client-node.ts";
-import { messageOf, UserError } from "./errors.ts";
+import { messageOf, UserError } from "../base/errors.ts";
 
 // Finds and merges kubeconfigs by kubectl's rules. The library's own differ: it fails on a name that two files have,
 // which is what OpenShift's installer writes, and on a missing file or a broken entry that nothing uses.
@@ -55,11 +54,10 @@ function loadInto(config: KubeConfig, { text, folder }: Source): KubeConfig {
   }
 }
 
-export async function loadKubeconfig(address: ClusterAddress): Promise<KubeConfig> {
-  const library = await loadKubeconfigLibrary();
-  const parts = sourcesOf(address).map((source) => loadInto(new library.KubeConfig(), source));
+export function loadKubeconfig(address: ClusterAddress): KubeConfig {
+  const parts = sourcesOf(address).map((source) => loadInto(new KubeConfig(), source));
   // Of several entries with one name, the library takes the first, as kubectl does.
-  const merged = new library.KubeConfig();
+  const merged = new KubeConfig();
   merged.loadFromOptions({
     clusters: parts.flatMap(({ clusters }) => clusters),
     users: parts.flatMap(({ users }) => users),

@@ -2,9 +2,9 @@ import { HttpMethod, RequestContext } from "@kubernetes/client-node/dist/gen/htt
 import { getProxyForUrl } from "proxy-from-env";
 import { type Dispatcher, getGlobalDispatcher } from "undici";
 import type { ClusterAddress } from "./address.ts";
-import { messageOf, UserError } from "./errors.ts";
+import { messageOf, UserError } from "../base/errors.ts";
 import { loadKubeconfig } from "./kubeconfig-files.ts";
-import { listNames } from "./text.ts";
+import { listNames } from "../base/text.ts";
 
 export interface Credentials {
   context: string;
@@ -13,8 +13,8 @@ export interface Credentials {
   dispatcher: Dispatcher;
 }
 
-export async function contextsOf(address: ClusterAddress): Promise<string[]> {
-  return [...new Set((await loadKubeconfig(address)).contexts.map(({ name }) => name))];
+export function contextsOf(address: ClusterAddress): string[] {
+  return [...new Set(loadKubeconfig(address).contexts.map(({ name }) => name))];
 }
 
 /** As for kubectl, `HTTPS_PROXY` holds unless the kubeconfig names a proxy, and never for this machine itself. */
@@ -24,7 +24,7 @@ function ambientProxy(server: string): string {
 
 /** Reads the kubeconfig afresh and runs its credential plugin, if it has one. */
 export async function signIn(address: ClusterAddress): Promise<Credentials> {
-  const config = await loadKubeconfig(address);
+  const config = loadKubeconfig(address);
   const context = address.context ?? config.getCurrentContext();
   config.setCurrentContext(context);
   const cluster = config.getCurrentCluster();

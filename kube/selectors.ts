@@ -1,4 +1,4 @@
-import { UserError } from "./errors.ts";
+import { UserError } from "../base/errors.ts";
 import type { Labels, LabelSelector, Requirement } from "./objects.ts";
 
 const OPERATORS: Readonly<Record<string, string>> = {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import type { ClusterAddress } from "./address.ts";
-import { ApiError, hasStatus, messageOf, UserError } from "./errors.ts";
+import { ApiError, hasStatus, messageOf, UserError } from "../base/errors.ts";
 import { type Credentials, signIn } from "./kubeconfig.ts";
 import { decodeStatus, PROTOBUF } from "./protobuf.ts";
 
@@ -39,7 +39,7 @@ function reasonIn({ contentType, bytes }: Answer): string {
 
 function explain(status: number, reason: string, context: string): string {
   if (status === 401) return `The cluster does not accept the credentials of context "${context}". Log in again.`;
-  if (status === 403 && reason.includes(" cannot ")) return `A right is missing: ${reason}`;
+  if (status === 403 && reason.includes(" cannot ")) return `A permission is missing: ${reason}`;
   return reason || `The API server answered ${status}.`;
 }
 

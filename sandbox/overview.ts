@@ -48,7 +48,7 @@ ${table([
   [". .sandbox/env", "# pulumi, kubectl and berth, for this cluster"],
   ["kubectl taint node infra-1 node-role.kubernetes.io/infra-", "# drift"],
   ["pulumi preview", "# shows it, and any edit of Pulumi.dev.yaml"],
-  ["pulumi up", "# mends it"],
+  ["pulumi up", "# fixes it"],
   ["pulumi destroy", "# puts back what was there"],
   ["npm stop", "# ends the sandbox"],
 ])}`;

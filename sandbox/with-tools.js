@@ -1,13 +1,15 @@
 // Usage: node sandbox/with-tools.js <command> [arguments]
-// Installs the tools that are missing, then runs the command with them on PATH.
+// Installs the tools that are missing, bundles the source into dist/, then runs the command with them on PATH.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { installTools } from "./tools/install.js";
+import { checkout, installTools } from "./tools/install.js";
 
 try {
   const [command, ...args] = process.argv.slice(2);
   if (!command) throw new Error("Usage: node sandbox/with-tools.js <command> [arguments]");
   const { env } = await installTools();
+  const { bundleAll } = await import("../scripts/bundle.js"); // esbuild may only just have been installed
+  await bundleAll(checkout);
   const child = spawn(command, args, { env, stdio: "inherit" });
   process.on("SIGTERM", () => child.kill("SIGTERM"));
   process.on("SIGINT", () => {}); // the terminal sends it to the command too, which may need time to clear up

@@ -2,8 +2,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { BOOLEAN_WORDS, forms } from "../components/config-values.ts";
-import { configSchema } from "../components/config.ts";
+import { BOOLEAN_WORDS, forms } from "../core/settings/values.ts";
+import { configSchema } from "../planner/config.ts";
 import { EFFECTS } from "../kube/objects.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;

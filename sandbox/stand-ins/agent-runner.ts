@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { compileFunction } from "node:vm";
-import type { Surroundings } from "../../components/nodeservice/agent/main.ts";
+import type { Surroundings } from "../../programs/agent/main.ts";
 import type { ControlPlane } from "../cluster/control-plane.ts";
 import type { V1Node, V1Pod } from "../cluster/kinds.ts";
 import { type FixtureDisk, fixtureDisks, fixtureMachine } from "./fixture-disks.ts";

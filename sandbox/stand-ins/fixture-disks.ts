@@ -1,4 +1,4 @@
-import type { Disk, Machine } from "../../components/nodeservice/agent/machine.ts";
+import type { Disk, Machine } from "../../programs/agent/machine.ts";
 
 const GI = 1024 ** 3;
 

@@ -1,4 +1,4 @@
-# What both identities also need for berth:nodeservice. The namespace is made here, so that most rights can be held to it.
+# What both identities also need for berth:nodeservice. The namespace is made here, so that most permissions can be held to it.
 apiVersion: v1
 kind: Namespace
 metadata: { name: hpe-nodesvc }

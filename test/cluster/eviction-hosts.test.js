@@ -119,7 +119,7 @@ describe("eviction thresholds on real kubelets", () => {
     for (const node of [plain, withDropIns]) await assertNoTrace(node);
   });
 
-  it("mends drift, and takes only its own signals out of a file that has changed since", async () => {
+  it("fixes drift, and takes only its own signals out of a file that has changed since", async () => {
     const stack = evictionStack(cluster);
     const pools = pool(plain, { memoryAvailable: "5%", nodeFsInodesFree: "100000" });
     await stack.up(pools);

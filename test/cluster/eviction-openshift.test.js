@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { findRebootsOfDestroy } from "../../components/eviction/openshift/destroy.ts";
+import { findRebootsOfDestroy } from "../../features/thresholds/openshift/destroy.ts";
 import { NODES } from "../../kube/collections.ts";
 import {
   createMachineConfigCrds,

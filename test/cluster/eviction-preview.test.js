@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { eviction } from "../../components/eviction/lifecycle.ts";
+import { eviction } from "../../features/thresholds/lifecycle.ts";
 import { serveKubelet } from "../../sandbox/stand-ins/machine-config-kubelets.ts";
 import { DEFAULT_SIGNALS, evictionStack } from "../support/eviction.js";
 import { newStack } from "../support/stack.js";

@@ -108,7 +108,7 @@ async function play(steps) {
     const before = held();
     claims[name] = next;
     for (const [place, theirs] of drift) {
-      // Mended drift is gone, unless the slot had always been empty. Drift that is let go of stays.
+      // Fixed drift is gone, unless the slot had always been empty. Drift that is let go of stays.
       const isKept =
         place in next
           ? before[place] === null && (base[place] ?? null) === null

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { withEmptyRecord, withoutFootprint } from "../../components/nodeservice/footprint.ts";
+import { withEmptyRecord, withoutFootprint } from "../../features/nodeservice/contract/footprint.ts";
 import { Api } from "../../sandbox/cluster/api.ts";
 import { agentRunner, tokenOf } from "../../sandbox/stand-ins/agent-runner.ts";
 import { until, useCluster } from "../support/cluster.js";

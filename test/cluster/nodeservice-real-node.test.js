@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { WHY } from "../../components/nodeservice/agent/machine.ts";
-import { readPublished } from "../../components/nodeservice/published.ts";
+import { WHY } from "../../programs/agent/machine.ts";
+import { readPublished } from "../../features/nodeservice/contract/published.ts";
 import { until } from "../support/cluster.js";
 import { AGENTS, nodeserviceOn } from "../support/nodeservice.js";
 import { newStack } from "../support/stack.js";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { computePlacement, storagePlacement } from "../../components/nodeservice/placement.ts";
+import { computePlacement, storagePlacement } from "../../features/nodeservice/placement.ts";
 import { hasRealCrds, until, useCluster } from "../support/cluster.js";
 import { AGENTS, nodeserviceOn } from "../support/nodeservice.js";
 import { skipUnless } from "../support/fake-node.js";

@@ -45,7 +45,7 @@ describe("the nodeservice, through Pulumi", () => {
       stack = await newStack(cluster, config);
     });
 
-    it("previews with read rights alone, before the namespace exists", async () => {
+    it("previews with read permissions alone, before the namespace exists", async () => {
       const KUBECONFIG = await cluster.kubeconfigFor({ rules: READ_ONLY });
       const output = await succeeds(stack.preview({ env: { KUBECONFIG } }));
       assert.match(output, /DaemonSet hpe-nodesvc\/nodeservice/);
@@ -132,7 +132,7 @@ describe("the nodeservice, through Pulumi", () => {
     assert.deepEqual([await metadataOf(cluster), await berthsObjects(cluster)], [original, ""]);
   });
 
-  it("follows a changed pool, mends its DaemonSet, and on nodeservice: false leaves the pools and a namespace that was there", async () => {
+  it("follows a changed pool, fixes its DaemonSet, and on nodeservice: false leaves the pools and a namespace that was there", async () => {
     const cluster = await useCluster({ nodes: NODES.slice(0, 1) });
     const labels = { "pod-security.kubernetes.io/enforce": "baseline" };
     const namespace = await cluster.create("/api/v1/namespaces", { metadata: { name: "hpe-nodesvc", labels } });

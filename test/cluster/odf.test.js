@@ -230,7 +230,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
   });
 
   // Each is a cluster from a public bug report.
-  describe("mend what people have reported:", () => {
+  describe("fix what people have reported:", () => {
     it("plugins missing from GPU and master nodes that others tainted; and they are not lifted from under a volume", async () => {
       const master = {
         name: "master-1",

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import { symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { checkout } from "../../sandbox/tools/install.js";
@@ -20,13 +19,6 @@ describe("the package, from npm pack into an empty folder", () => {
     user = await newUser(cluster);
     await copySource(user);
     await symlink(join(checkout, "node_modules"), join(user.home, "berth", "node_modules"));
-  });
-
-  it("is not built by an install in a checkout", async () => {
-    await succeeds(
-      shell(user, '(cd berth && npm_command=ci npm_config_local_prefix="$(pwd -P)" node scripts/build.js)'),
-    );
-    assert.ok(!existsSync(join(user.home, "berth", "dist")));
   });
 
   it("installs with no script, and runs init, up and destroy, the nodeservice too", async () => {

@@ -9,7 +9,7 @@ const INFRA = "node-role.kubernetes.io/infra";
 const TIER = { pools: { infra: { selector: INFRA, labels: { tier: "infra" } } } };
 
 describe("node pools, through the engine", () => {
-  it("are previewed, applied, mended and undone, and nothing of anyone else's is touched", async () => {
+  it("are previewed, applied, fixed and undone, and nothing of anyone else's is touched", async () => {
     const cluster = await useCluster();
     await cluster.kubectl("taint", "node", "infra-1", "legacy=1:NoExecute", "theirs:NoSchedule");
     await cluster.kubectl("label", "node", "infra-1", "tier=old", "legacy=yes");

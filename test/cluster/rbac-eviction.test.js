@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { requireRights } from "../../components/cluster.ts";
+import { requirePermissions } from "../../kube/cluster.ts";
 import {
   createMachineConfigCrds,
   KUBELET_CONFIGS,
@@ -44,12 +44,12 @@ describe("the deployer of templates/rbac, with eviction thresholds", () => {
     await cluster?.stop();
   });
 
-  it("has each right that the plan for a plain host asks for", async () => {
+  it("has each permission that the plan for a plain host asks for", async () => {
     const stack = evictionStack(cluster, { kubeconfig });
-    const { rights, text } = await stack.plan(WANTED);
+    const { permissions, text } = await stack.plan(WANTED);
     assert.doesNotMatch(text, /Skipped|could not/);
-    assert.ok(rights.some(({ verb, collection }) => verb === "create" && collection.kind === "Pod"));
-    await requireRights(stack.run.api, rights);
+    assert.ok(permissions.some(({ verb, collection }) => verb === "create" && collection.kind === "Pod"));
+    await requirePermissions(stack.run.api, permissions);
   });
 
   it("sets and restores them through a stand-in of OpenShift's operator, and keeps them after a release", async () => {

@@ -59,7 +59,7 @@ describe("the identities of docs/permissions.md, running the scripts of the work
 
   it("do not let the reader apply, read a Secret or reach a kubelet", async () => {
     const up = () => stack.up({ ...as("reader"), args: ["--skip-preview"] });
-    await fails(writesNothing(cluster, up), /A right is missing: .* may not .*patch nodes/);
+    await fails(writesNothing(cluster, up), /A permission is missing: .* may not .*patch nodes/);
     for (const request of ["list secrets --all-namespaces", "get nodes --subresource proxy"]) {
       const { stdout } = await stack.run(
         "kubectl",
@@ -107,7 +107,7 @@ describe("the identities of docs/permissions.md, running the scripts of the work
   it("let only the deployer release, after which its destroy takes off the nodeservice and no label", async () => {
     await fails(
       writesNothing(cluster, () => berth(stack, ["release", "--yes"], as("reader"))),
-      /A right is missing/,
+      /A permission is missing/,
     );
     const before = await snapshot(cluster);
     await succeeds(berth(stack, ["release", "--yes"], as("deployer")));

@@ -59,7 +59,7 @@ describe("an up that cannot go ahead", () => {
     assert.deepEqual(JSON.parse(await succeeds(stack.pulumi(["stack", "output", "--json"]))).berth.pools, { infra: 2 });
   });
 
-  it("names an unknown context, an unreachable cluster and a missing right", async () => {
+  it("names an unknown context, an unreachable cluster and a missing permission", async () => {
     const cluster = await useCluster();
     const stack = await newStack(cluster, { ...TIER, "kubernetes:context": "prod" });
     await refused(cluster, stack, /has no context "prod".*berth-sandbox/);
@@ -71,13 +71,13 @@ describe("an up that cannot go ahead", () => {
     await refused(cluster, stack, /Cannot reach the cluster of context "berth-sandbox" at https:.*ECONNREFUSED/);
 
     stack.env.KUBECONFIG = await cluster.kubeconfigFor({ rules: READ_ONLY });
-    await refused(cluster, stack, /A right is missing: .* may not patch nodes/);
+    await refused(cluster, stack, /A permission is missing: .* may not patch nodes/);
 
     stack.env.KUBECONFIG = await cluster.kubeconfigFor({
       rules: [{ apiGroups: [""], resources: ["nodes", "namespaces"], verbs: ["get", "list", "patch"] }],
     });
     assert.match(await succeeds(stack.preview()), /Skipped the check for pods that would be evicted/);
-    await refused(cluster, stack, /A right is missing: .*cannot list resource "(pods|daemonsets)"/);
+    await refused(cluster, stack, /A permission is missing: .*cannot list resource "(pods|daemonsets)"/);
   });
 
   it("stops at another cluster, and carries on at its own", async () => {

@@ -47,14 +47,14 @@ describe("the sandbox cluster", () => {
   it("starts no pod that is held, crashes or is on a node that is down, until that ends", async () => {
     const cluster = await useCluster({ nodes: [...nodes, { name: "c" }] });
     const release = cluster.holdPods((pod) => pod.spec.nodeName === "a", "ImagePullBackOff");
-    const mend = cluster.failPods((pod) => pod.spec.nodeName === "b");
+    const fix = cluster.failPods((pod) => pod.spec.nodeName === "b");
     await cluster.setNodeReady("c", false);
     await cluster.create(DAEMON_SETS, daemonSet);
     assert.deepEqual(await readyOn(cluster), []);
     assert.match(await cluster.kubectl("get", "pods"), /ImagePullBackOff/);
 
     release();
-    mend();
+    fix();
     await cluster.setNodeReady("c", true);
     await until("all three pods", async () => (await readyOn(cluster)).length === 3);
   });
@@ -72,7 +72,7 @@ describe("the sandbox cluster", () => {
     assert.equal((await cluster.list("/api/v1/nodes")).length, DEFAULT_NODES.length);
   });
 
-  it("logs the writes of the user under test, and holds a limited user to its rights", async () => {
+  it("logs the writes of the user under test, and holds a limited user to its permissions", async () => {
     const cluster = await useCluster({ nodes });
     const reader = await cluster.kubeconfigFor({ rules: READ_ONLY });
     const writes = await cluster.writesDuring(async () => {

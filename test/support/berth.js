@@ -4,7 +4,7 @@ import { checkout } from "../../sandbox/tools/install.js";
 
 /** Runs the checkout's `berth` in the project of a test's stack. */
 export function berth(stack, args, options) {
-  return stack.run("node", [join(checkout, "cli", "main.ts"), ...args], options);
+  return stack.run("node", [join(checkout, "dist", "cli", "main.js"), ...args], options);
 }
 
 /** The same with `--format json`. The result also has the parsed `json`. */

@@ -1,7 +1,7 @@
-import { planEviction } from "../../components/eviction/plan.ts";
-import { eviction } from "../../components/eviction/lifecycle.ts";
-import { findingText, groupText } from "../../components/report-text.ts";
-import { applyConsent, isRefusal } from "../../components/report.ts";
+import { planEviction } from "../../features/thresholds/plan.ts";
+import { eviction } from "../../features/thresholds/lifecycle.ts";
+import { findingText, groupText } from "../../core/report/text.ts";
+import { applyConsent, isRefusal } from "../../core/report/report.ts";
 import { KubeApi } from "../../kube/api.ts";
 import { NODES } from "../../kube/collections.ts";
 import { NODE_IMAGE } from "./tunnelled-cluster.js";

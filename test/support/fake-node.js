@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { linuxMachine } from "../../components/nodeservice/agent/linux/machine.ts";
-import { Scanner } from "../../components/nodeservice/agent/scanner.ts";
-import { nodeserviceSchema } from "../../components/nodeservice/schema.ts";
+import { linuxMachine } from "../../programs/agent/linux/machine.ts";
+import { Scanner } from "../../programs/agent/scanner.ts";
+import { nodeserviceSchema } from "../../features/nodeservice/schema.ts";
 
 export const [MI, GI] = [1024 ** 2, 1024 ** 3];
 

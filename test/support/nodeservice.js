@@ -1,9 +1,9 @@
-import { planNodeService } from "../../components/nodeservice/plan.ts";
-import { nodeserviceSchema } from "../../components/nodeservice/schema.ts";
-import { poolsSchema } from "../../components/node-pools/schema.ts";
+import { planNodeService } from "../../features/nodeservice/plan.ts";
+import { nodeserviceSchema } from "../../features/nodeservice/schema.ts";
+import { poolsSchema } from "../../features/pools/schema.ts";
 import { KubeApi } from "../../kube/api.ts";
 import { NODES, pathOf } from "../../kube/collections.ts";
-import { lifecycleOf } from "../../provider/lifecycles.ts";
+import { lifecycleOf } from "../../programs/provider/lifecycles.ts";
 
 export const AGENTS = "/api/v1/namespaces/hpe-nodesvc/pods";
 

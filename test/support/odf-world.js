@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { parseConfig } from "../../components/config.ts";
-import { isRefusal } from "../../components/report.ts";
-import { discoverOdf } from "../../components/tolerations/discover.ts";
-import { planOdf } from "../../components/tolerations/plan.ts";
-import { odfWait } from "../../components/tolerations/wait.ts";
-import { wantedBy } from "../../components/tolerations/wanted.ts";
-import { overlay } from "../../overlay/lifecycle.ts";
+import { parseConfig } from "../../planner/config.ts";
+import { isRefusal } from "../../core/report/report.ts";
+import { discoverOdf } from "../../features/addons/odf/discover.ts";
+import { planOdf } from "../../features/addons/odf/plan.ts";
+import { odfWait } from "../../features/addons/odf/wait.ts";
+import { wantedBy } from "../../features/addons/odf/wanted.ts";
+import { overlay } from "../../core/overlay/lifecycle.ts";
 import { placementInEffect, reconciled, upgraded, workloadsOf } from "../../sandbox/stand-ins/odf/model.ts";
 
 export const RELEASES = ["4.14", "4.15", "4.16", "4.17", "4.18", "4.19", "4.20", "4.21", "4.22", "5.0"];

@@ -3,7 +3,7 @@ import { failureDomainKey, HOSTNAME, ZONE, type Placement, type StorageCluster }
 import { isEmpty, mergeSections, placementFor } from "./placement.ts";
 import type { Release } from "./release.ts";
 
-/** ocs-operator indexes an empty list of spread constraints, and reconciles nothing until the key is mended. */
+/** ocs-operator indexes an empty list of spread constraints, and reconciles nothing until the key is fixed. */
 export class OperatorPanic extends Error {
   constructor(key: string) {
     super(`ocs-operator panics: spec.placement.${key} has no topologySpreadConstraints`);

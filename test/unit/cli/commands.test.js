@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { checkout } from "../../../sandbox/tools/install.js";
 
-const MAIN = join(checkout, "cli", "main.ts");
+const MAIN = join(checkout, "dist", "cli", "main.js");
 
 describe("the berth command, with no cluster", () => {
   let cwd, options;

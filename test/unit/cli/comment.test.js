@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { marked } from "marked";
-import { comment, MARKER } from "../../../cli/review/comment.ts";
-import { failedReview } from "../../../cli/review/review.ts";
-import { splitDrift } from "../../../cli/review/split.ts";
+import { comment, MARKER } from "../../../programs/cli/review/comment.ts";
+import { failedReview } from "../../../programs/cli/review/review.ts";
+import { splitDrift } from "../../../programs/cli/review/split.ts";
 
 const GITHUB_LIMIT = 65_536;
 const NONE = { groups: [], resources: [] };
@@ -130,7 +130,7 @@ describe("the comment of berth review", () => {
         topic: "conflict",
         message: `Wants ${text} on`,
         names: [text],
-        cure: `Mend ${text} now.`,
+        cure: `Fix ${text} now.`,
       };
       const groups = [onNodes([text], { subject: text, from: text, to: text })];
       return comment([review({ verdict: "refused", groups, findings: [finding] }), failedReview("other", text)]);

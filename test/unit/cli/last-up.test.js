@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { planLastUp, refreshedDrift } from "../../../cli/stack/last-up.ts";
-import { readState } from "../../../cli/stack/state.ts";
+import { planLastUp, refreshedDrift } from "../../../programs/cli/stack/last-up.ts";
+import { readState } from "../../../programs/cli/stack/state.ts";
 
 describe("drift of the nodeservice, with the settings of the last up", () => {
   const step = (type, spec) => ({ type: `berth:index:${type}`, inputs: { site: { scope: "berth" }, spec } });

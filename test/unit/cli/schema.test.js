@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import Ajv from "ajv";
 import { parse } from "yaml";
-import { parseConfig } from "../../../components/config.ts";
+import { parseConfig } from "../../../planner/config.ts";
 import { checkout } from "../../../sandbox/tools/install.js";
 import { SCHEMA_FILE, stackSchema } from "../../../scripts/stack-schema.ts";
 import { readProjectFile } from "../../support/berth.js";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { hiding } from "../../../cli/stack/secrets.ts";
+import { hiding } from "../../../programs/cli/stack/secrets.ts";
 
 describe("hiding secret config", () => {
   it("hides what is marked, unless the stack file spells it out", () => {

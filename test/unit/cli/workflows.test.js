@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
 import { parse } from "yaml";
-import { MARKER } from "../../../cli/review/comment.ts";
+import { MARKER } from "../../../programs/cli/review/comment.ts";
 import { fromConda } from "../../../sandbox/tools/conda.js";
 import { checkout } from "../../../sandbox/tools/install.js";
 import { readProjectFile } from "../../support/berth.js";

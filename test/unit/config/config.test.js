@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { parseConfig } from "../../../components/config.ts";
+import { parseConfig } from "../../../planner/config.ts";
 import { settingsFrom } from "../../../stacks/settings.ts";
 
 const config = (settings) => parseConfig(settings, { context: "test" });

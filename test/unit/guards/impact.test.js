@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { checkImpact } from "../../../components/guards/check.ts";
-import { findReverters } from "../../../components/guards/reverters.ts";
-import { forecast } from "../../../components/tolerations/forecast.ts";
-import { partOf } from "../../../components/tolerations/workloads.ts";
+import { checkImpact } from "../../../core/guards/check.ts";
+import { findCompetingControllers } from "../../../core/guards/competing-controllers.ts";
+import { forecast } from "../../../features/addons/odf/forecast.ts";
+import { partOf } from "../../../features/addons/odf/workloads.ts";
 
 const RBD = "odf.rbd.csi.ceph.com";
 const TAINT = { key: "x", effect: "NoSchedule" };
@@ -100,8 +100,8 @@ describe("the guards", () => {
 
   it("refuse a rollout that would take away a plugin pod from before a foreign taint", async () => {
     const Pod = [...mounting.Pod, pod(`odf/${RBD}-nodeplugin`, "a", {}, { kind: "DaemonSet" })];
-    const scene = { ...mounting, Pod, wanted: { nodePlugins: [{ key: "other", operator: "Exists" }] } };
-    assert.deepEqual(await findings([same(node("a", {}, TAINT))], scene), ["refusal stranding: app/db on a"]);
+    const input = { ...mounting, Pod, wanted: { nodePlugins: [{ key: "other", operator: "Exists" }] } };
+    assert.deepEqual(await findings([same(node("a", {}, TAINT))], input), ["refusal stranding: app/db on a"]);
   });
 
   it("refuse to leave an ODF pod no node, by its selector or by its local volume", async () => {
@@ -215,7 +215,7 @@ describe("the guards", () => {
       { metadata: { namespace: "api", name: "sets" }, spec: { metadata: { labels: { tier: "old" } } } },
       { metadata: { namespace: "api", name: "silent" }, spec: {} },
     ];
-    const found = await findReverters({ list: async () => machines }, [
+    const found = await findCompetingControllers({ list: async () => machines }, [
       edited("argo", { annotations: { "argocd.argoproj.io/tracking-id": "a" } }),
       edited("flux", { labels: { "kustomize.toolkit.fluxcd.io/name": "a" } }),
       edited("machine", ofMachine("sets"), "old"),

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { ProxyAgent } from "undici";
 import { stringify } from "yaml";
 import { KubeApi } from "../../../kube/api.ts";
-import { UserError } from "../../../kube/errors.ts";
+import { UserError } from "../../../base/errors.ts";
 import { signIn } from "../../../kube/kubeconfig.ts";
 
 describe("a kubeconfig", () => {

@@ -5,7 +5,7 @@ import { parseQuantity } from "../../../kube/quantity.ts";
 import { fits } from "../../../kube/scheduling.ts";
 import { matchesAll, parseSelector } from "../../../kube/selectors.ts";
 import { covers, minimalTolerations, outlasts, tolerates } from "../../../kube/taints.ts";
-import { listNames, printable } from "../../../kube/text.ts";
+import { listNames, printable } from "../../../base/text.ts";
 
 describe("selectors", () => {
   const labels = { tier: "infra", empty: "", cores: "16" };

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { syncBuiltinESMExports } from "node:module";
 import { mock } from "node:test";
-import { runAgent } from "../../../components/nodeservice/agent/agent.ts";
-import { nodeserviceSchema } from "../../../components/nodeservice/schema.ts";
+import { runAgent } from "../../../programs/agent/agent.ts";
+import { nodeserviceSchema } from "../../../features/nodeservice/schema.ts";
 
 const STEP_MS = 100;
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { claimsRecorder } from "../../../components/nodeservice/claims.ts";
+import { claimsRecorder } from "../../../features/nodeservice/claims.ts";
 
 const isIn = (key, value) => ({ key, operator: "In", values: [value] });
 const TERMS = {

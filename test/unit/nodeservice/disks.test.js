@@ -4,8 +4,8 @@ import { constants, mkdirSync, rmSync, truncateSync } from "node:fs";
 import fsPromises from "node:fs/promises";
 import { syncBuiltinESMExports } from "node:module";
 import { mock } from "node:test";
-import { parseLsblk } from "../../../components/nodeservice/agent/linux/lsblk.ts";
-import { WHY } from "../../../components/nodeservice/agent/machine.ts";
+import { parseLsblk } from "../../../programs/agent/linux/lsblk.ts";
+import { WHY } from "../../../programs/agent/machine.ts";
 import { FakeNode, GI, has, MI, skipUnless, verdicts, writeAt } from "../../support/fake-node.js";
 
 const NONE = { claims: [], attached: [] };

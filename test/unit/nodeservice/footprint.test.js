@@ -1,11 +1,16 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { awaitingScan, withResults } from "../../../components/nodeservice/agent/results.ts";
-import { AGENT_KEYS, withDefaults, withoutFootprint, withValues } from "../../../components/nodeservice/footprint.ts";
-import { poolTable } from "../../../components/nodeservice/pool-table.ts";
+import { awaitingScan, withResults } from "../../../programs/agent/results.ts";
+import {
+  AGENT_KEYS,
+  withDefaults,
+  withoutFootprint,
+  withValues,
+} from "../../../features/nodeservice/contract/footprint.ts";
+import { poolTable } from "../../../features/nodeservice/contract/pool-table.ts";
 import { parseSelector } from "../../../kube/selectors.ts";
-import { merge } from "../../../overlay/merge.ts";
-import { slotOf } from "../../../overlay/slot.ts";
+import { merge } from "../../../core/overlay/merge.ts";
+import { slotOf } from "../../../core/overlay/slot.ts";
 
 const [COMPUTE, RACK, TOPOLOGY, ID] = ["compute", "rack", "nodetopology", "physicalnodeid"].map(
   (key) => `hpe.com/${key}`,

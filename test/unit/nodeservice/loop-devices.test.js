@@ -5,9 +5,9 @@ import { once } from "node:events";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import { linuxMachine } from "../../../components/nodeservice/agent/linux/machine.ts";
-import { WHY } from "../../../components/nodeservice/agent/machine.ts";
-import { Scanner } from "../../../components/nodeservice/agent/scanner.ts";
+import { linuxMachine } from "../../../programs/agent/linux/machine.ts";
+import { WHY } from "../../../programs/agent/machine.ts";
+import { Scanner } from "../../../programs/agent/scanner.ts";
 import { diskSettings, GI, has, MI, skipUnless, verdicts, writeAt } from "../../support/fake-node.js";
 import { canMakeLoops, Loops } from "../../support/loop-devices.js";
 

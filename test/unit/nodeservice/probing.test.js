@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { WHY } from "../../../components/nodeservice/agent/machine.ts";
-import { Scanner } from "../../../components/nodeservice/agent/scanner.ts";
+import { WHY } from "../../../programs/agent/machine.ts";
+import { Scanner } from "../../../programs/agent/scanner.ts";
 import { diskSettings, GI, verdicts } from "../../support/fake-node.js";
 
 const never = () => new Promise(() => undefined);

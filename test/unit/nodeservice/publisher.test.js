@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { Publisher } from "../../../components/nodeservice/agent/publisher.ts";
-import { nodeserviceSchema } from "../../../components/nodeservice/schema.ts";
+import { Publisher } from "../../../programs/agent/publisher.ts";
+import { nodeserviceSchema } from "../../../features/nodeservice/schema.ts";
 
 const NODE = { metadata: { name: "n1", resourceVersion: "1", annotations: { "hpe.com/hddlist": "/dev/sdb" } } };
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { WHY } from "../../../components/nodeservice/agent/machine.ts";
-import { awaitingScan, withResults } from "../../../components/nodeservice/agent/results.ts";
-import { validate } from "../../../components/nodeservice/agent/validation.ts";
-import { readPublished } from "../../../components/nodeservice/published.ts";
-import { nodeserviceSchema } from "../../../components/nodeservice/schema.ts";
+import { WHY } from "../../../programs/agent/machine.ts";
+import { awaitingScan, withResults } from "../../../programs/agent/results.ts";
+import { validate } from "../../../programs/agent/validation.ts";
+import { readPublished } from "../../../features/nodeservice/contract/published.ts";
+import { nodeserviceSchema } from "../../../features/nodeservice/schema.ts";
 
 const GI = 1024 ** 3;
 const DISKS = [

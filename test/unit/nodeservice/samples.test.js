@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { parseLsblk } from "../../../components/nodeservice/agent/linux/lsblk.ts";
-import { WHY } from "../../../components/nodeservice/agent/machine.ts";
+import { parseLsblk } from "../../../programs/agent/linux/lsblk.ts";
+import { WHY } from "../../../programs/agent/machine.ts";
 import { FakeNode, has, skipUnless, verdicts } from "../../support/fake-node.js";
 
 const SAMPLES = join(import.meta.dirname, "../../../../shared/samples/disks");

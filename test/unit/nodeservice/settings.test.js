@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { bundleAgent } from "../../../components/nodeservice/bundle.ts";
-import { NODE_FLAGS } from "../../../components/nodeservice/daemon-set.ts";
-import { computePlacement, storagePlacement } from "../../../components/nodeservice/placement.ts";
-import { planNodeService } from "../../../components/nodeservice/plan.ts";
-import { nodeserviceSchema } from "../../../components/nodeservice/schema.ts";
+import { agentBundle } from "../../../features/nodeservice/bundle.ts";
+import { NODE_FLAGS } from "../../../features/nodeservice/daemon-set.ts";
+import { computePlacement, storagePlacement } from "../../../features/nodeservice/placement.ts";
+import { planNodeService } from "../../../features/nodeservice/plan.ts";
+import { nodeserviceSchema } from "../../../features/nodeservice/schema.ts";
+import { bundleAll } from "../../../scripts/bundle.js";
 
 describe("berth:nodeservice", () => {
   it("is off when absent or false, in any spelling, and then reads nothing", async () => {
@@ -15,7 +16,7 @@ describe("berth:nodeservice", () => {
       assert.equal(nodeserviceSchema.parse(value), undefined);
     assert.deepEqual(await planNodeService(undefined, { nodes: [] }), {
       report: { changes: [], findings: [] },
-      rights: [],
+      permissions: [],
     });
   });
 
@@ -67,8 +68,8 @@ describe("berth:nodeservice", () => {
 });
 
 describe("the agent's bundle", () => {
-  it("loads under the flags that its pod gives Node", async () => {
-    const input = `var module = {};${(await bundleAgent()).code};console.log(typeof module.exports.main)`;
+  it("loads under the flags that its pod gives Node", () => {
+    const input = `var module = {};${agentBundle().code};console.log(typeof module.exports.main)`;
     assert.equal(execFileSync(process.execPath, [...NODE_FLAGS, "-"], { input, encoding: "utf8" }), "function\n");
   });
 
@@ -76,12 +77,24 @@ describe("the agent's bundle", () => {
     const checkout = join(import.meta.dirname, "../../..");
     const copy = mkdtempSync(join(tmpdir(), "berth-copy-"));
     try {
-      for (const part of ["package.json", "components", "engine", "kube", "overlay"]) {
+      for (const part of [
+        "package.json",
+        "index.ts",
+        "base",
+        "components",
+        "core",
+        "features",
+        "kube",
+        "planner",
+        "programs",
+        "stacks",
+      ]) {
         cpSync(join(checkout, part), join(copy, part), { recursive: true });
       }
       symlinkSync(join(checkout, "node_modules"), join(copy, "node_modules"));
-      const bundle = await bundleAgent();
-      assert.deepEqual(await (await import(join(copy, "components/nodeservice/bundle.ts"))).bundleAgent(), bundle);
+      const bundle = agentBundle();
+      await bundleAll(copy);
+      assert.equal(readFileSync(join(copy, "dist", "agent.cjs"), "utf8"), bundle.code);
       assert.deepEqual(bundle.code.match(/require\("(?!node:)[^"]*"\)|@pulumi/g), null);
     } finally {
       rmSync(copy, { recursive: true });

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { mergePatch } from "../../../kube/json.ts";
-import { itemSlot, read, write } from "../../../overlay/access.ts";
-import { readLedger } from "../../../overlay/ledger.ts";
-import { merge, wantedSlots } from "../../../overlay/merge.ts";
-import { placeOf, slotOf } from "../../../overlay/slot.ts";
-import { claimedSlots, disowned, labelsWithout, withoutClaims } from "../../../overlay/views.ts";
+import { mergePatch } from "../../../base/json.ts";
+import { itemSlot, read, write } from "../../../core/overlay/access.ts";
+import { readLedger } from "../../../core/overlay/ledger.ts";
+import { merge, wantedSlots } from "../../../core/overlay/merge.ts";
+import { placeOf, slotOf } from "../../../core/overlay/slot.ts";
+import { claimedSlots, disowned, labelsWithout, withoutClaims } from "../../../core/overlay/views.ts";
 
 const label = (key) => slotOf(["metadata", "labels", key]);
 const taint = (key, value) => ({ key, ...(value && { value }), effect: "NoSchedule" });
@@ -57,7 +57,7 @@ describe("the overlay's merge", () => {
     assert.deepEqual([...staying], [[label("tier"), "changed"]]);
   });
 
-  it("calls a mended value drift, and still restores the original", () => {
+  it("calls a fixed value drift, and still restores the original", () => {
     const wants = { set: { [label("tier")]: "new" } };
     const { after, edits } = up(
       write(up(node({ tier: "old" }), "me", wants).after, label("tier"), "oops"),
@@ -70,8 +70,8 @@ describe("the overlay's merge", () => {
 
   it("gives back a key that somebody added after it had to be absent", () => {
     const wants = { remove: [label("late")] };
-    const mended = up(write(up(node(), "me", wants).after, label("late"), "theirs"), "me", wants).after;
-    assert.deepEqual(up(mended, "me", {}).after, node({ late: "theirs" }));
+    const fixed = up(write(up(node(), "me", wants).after, label("late"), "theirs"), "me", wants).after;
+    assert.deepEqual(up(fixed, "me", {}).after, node({ late: "theirs" }));
   });
 
   it("names the claimant that wants another value, and leaves the entry alone", () => {

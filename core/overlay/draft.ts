@@ -1,0 +1,181 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Json, withValueAt } from "../../base/json.ts";
+import type { KubeObject } from "../../kube/objects.ts";
+import { indexOf, isBlank, isSame, isTextList, itemsAt, read, write } from "./access.ts";
+import type { Whose } from "./claimant.ts";
+import { holdsDefault } from "./defaults.ts";
+import { readLedger, type Row, withLedger } from "./ledger.ts";
+import { deepestFirst, isUnder, parentsOf, placeOf, type Slot, slotOf } from "./slot.ts";
+
+/** Why an entry stays although its claimant has let it go. */
+export type Stays = "shared" | "original" | "changed" | "needed";
+
+/** An object and its ledger, edited together. The object handed in is not changed. */
+export class Draft<T extends KubeObject> {
+  #object: T;
+  readonly #rows: Map<Slot, Row>;
+  readonly #created: Set<Slot>;
+  readonly #texts: Map<Slot, string>;
+  readonly #vacated = new Set<Slot>();
+  #ledgerChanged = false;
+
+  constructor(object: T) {
+    const { entries, created, texts } = readLedger(object);
+    this.#object = object;
+    this.#rows = new Map(Object.entries(entries));
+    this.#created = new Set(created);
+    this.#texts = new Map(Object.entries(texts));
+  }
+
+  row(slot: Slot): Row | undefined {
+    return this.#rows.get(slot);
+  }
+
+  /** Puts a value in a slot, or empties it, and remembers what was there. */
+  claim(claimant: string, slot: Slot, value: Json | undefined, props?: Slot): void {
+    const live = read(this.#object, slot);
+    const row = this.#rows.get(slot) ?? { by: [] };
+    const inPlace = isSame(slot, live, value);
+    if (inPlace && row.by.includes(claimant) && isSame(slot, row.wrote, value) && row.props === props) return;
+
+    // Fixing drift keeps the original. But what appears in a slot that was always empty is somebody's to get back.
+    const isNews = row.by.length === 0 || (row.before === undefined && row.wrote === undefined);
+    const before = isNews ? (holdsDefault(this.#object, slot, live) ? undefined : live) : row.before;
+    const at = value === undefined ? (row.at ?? this.#originalIndex(slot)) : undefined;
+    if (!inPlace) this.put(slot, value);
+    this.#record(slot, { before, wrote: value, at, props, by: [...new Set([...row.by, claimant])] });
+  }
+
+  /** Counts a value that is already there as berth's own, so that it goes when it is released. */
+  adopt(claimant: string, slot: Slot, value: Json): void {
+    if (this.#rows.has(slot) || !isSame(slot, read(this.#object, slot), value)) return;
+    this.#record(slot, { wrote: value, by: [claimant] });
+  }
+
+  /** Counts a map or list as made by berth, so that it goes once it is empty. */
+  markCreated(parent: Slot): void {
+    this.#ledgerChanged ||= !this.#created.has(parent);
+    this.#created.add(parent);
+  }
+
+  /** Writes a value with no record of what it replaces. */
+  put(slot: Slot, value: Json | undefined): void {
+    const { path, item } = placeOf(slot);
+    // The server itself drops empty labels and annotations.
+    for (const parent of path[0] === "metadata" ? [] : parentsOf(slot)) {
+      if (read(this.#object, parent) === undefined) this.markCreated(parent);
+    }
+    if (item !== undefined && isTextList(path)) this.#rememberText(slotOf(path));
+    this.#object = write(this.#object, slot, value, this.#positionOf(slot));
+  }
+
+  /** Drops claims and leaves the values as they are. */
+  disown(whose: Whose, slots: readonly Slot[]): void {
+    for (const slot of slots) if (this.#dropClaims(whose, slot)?.by.length === 0) this.#forget(slot);
+  }
+
+  /** Drops claims, and restores each slot that nobody wants any more. Gives the entries that stay, and why. */
+  release(whose: Whose, slots: readonly Slot[]): Map<Slot, Stays> {
+    const staying = new Map<Slot, Stays>();
+    const scaffolding: [Slot, Row][] = [];
+    for (const slot of slots) {
+      const row = this.#dropClaims(whose, slot);
+      if (!row) continue;
+      if (row.by.length > 0) staying.set(slot, "shared");
+      else if (row.props !== undefined) scaffolding.push([slot, row]);
+      else this.#restore(slot, row, staying);
+    }
+
+    const byParent = Map.groupBy(scaffolding, ([, { props = "" }]) => props);
+    for (const [parent, parts] of [...byParent].sort(([a], [b]) => deepestFirst(a, b))) {
+      const isNeeded = this.#outlivesBerth(parent, parts);
+      for (const [slot, row] of parts) {
+        if (isNeeded) staying.set(slot, "needed");
+        this.#restore(slot, isNeeded ? { ...row, before: row.wrote } : row, new Map());
+      }
+    }
+    return staying;
+  }
+
+  /** The object as edited, with its ledger. It is the very object handed in if nothing has changed. */
+  finish(): T {
+    for (const parent of [...this.#vacated].sort(deepestFirst)) {
+      if (![...this.#rows.keys()].some((slot) => isUnder(slot, parent))) this.#tidy(parent);
+    }
+    if (!this.#ledgerChanged) return this.#object;
+    const [entries, texts] = [Object.fromEntries(this.#rows), Object.fromEntries(this.#texts)];
+    return withLedger(this.#object, { entries, created: [...this.#created], texts });
+  }
+
+  #record(slot: Slot, row: Row): void {
+    this.#rows.set(slot, row);
+    this.#ledgerChanged = true;
+  }
+
+  #forget(slot: Slot): void {
+    this.#rows.delete(slot);
+    for (const parent of parentsOf(slot)) this.#vacated.add(parent);
+  }
+
+  #dropClaims(whose: Whose, slot: Slot): Row | undefined {
+    const row = this.#rows.get(slot);
+    if (!row?.by.some(whose)) return undefined;
+    this.#record(slot, { ...row, by: row.by.filter((claimant) => !whose(claimant)) });
+    return this.#rows.get(slot);
+  }
+
+  #restore(slot: Slot, { before, wrote }: Row, staying: Map<Slot, Stays>): void {
+    const live = read(this.#object, slot);
+    if (isSame(slot, live, before)) {
+      if (live !== undefined) staying.set(slot, "original");
+    } else if (isSame(slot, live, wrote)) this.put(slot, before);
+    else staying.set(slot, "changed");
+    this.#forget(slot);
+  }
+
+  /** Whether others have added to a parent that berth is leaving. It then stays, and so must its scaffolding. */
+  #outlivesBerth(parent: Slot, scaffolding: readonly [Slot, Row][]): boolean {
+    if ([...this.#rows].some(([slot, { by }]) => by.length > 0 && isUnder(slot, parent))) return false;
+    let bare = scaffolding.reduce((object, [slot]) => write(object, slot, undefined), this.#object);
+    for (const inner of [...this.#created].filter((slot) => isUnder(slot, parent)).sort(deepestFirst)) {
+      if (isBlank(bare, inner)) bare = write(bare, inner, undefined);
+    }
+    return !isBlank(bare, parent);
+  }
+
+  /** Leaves a map or list that holds no more entries as berth found it. */
+  #tidy(parent: Slot): void {
+    const { path } = placeOf(parent);
+    const text = this.#texts.get(parent);
+    if (this.#created.delete(parent) && isBlank(this.#object, parent)) {
+      this.#object = write(this.#object, parent, undefined);
+    } else if (this.#texts.delete(parent) && isTextList(path)) {
+      const asWritten = withValueAt(this.#object, path, text);
+      if (isDeepStrictEqual(itemsAt(asWritten, path), itemsAt(this.#object, path))) this.#object = asWritten;
+    }
+  }
+
+  #rememberText(list: Slot): void {
+    const text = read(this.#object, list);
+    if (typeof text !== "string" || this.#texts.has(list) || this.#created.has(list)) return;
+    this.#texts.set(list, text);
+    this.#ledgerChanged = true;
+  }
+
+  /** The places that the other removed items of this slot's list had, in order. */
+  #gapsBeside(slot: Slot): number[] {
+    const list = slotOf(placeOf(slot).path);
+    const others = [...this.#rows].filter(([other]) => other !== slot && isUnder(other, list));
+    return others.flatMap(([, { at }]) => at ?? []).sort((a, b) => a - b);
+  }
+
+  #originalIndex(slot: Slot): number | undefined {
+    const index = placeOf(slot).item === undefined ? -1 : indexOf(this.#object, slot);
+    return index < 0 ? undefined : this.#gapsBeside(slot).reduce((at, gap) => (gap <= at ? at + 1 : at), index);
+  }
+
+  #positionOf(slot: Slot): number | undefined {
+    const at = this.#rows.get(slot)?.at;
+    return at === undefined ? undefined : at - this.#gapsBeside(slot).filter((gap) => gap < at).length;
+  }
+}

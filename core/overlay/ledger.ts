@@ -1,0 +1,100 @@
+import * as z from "zod/mini";
+import { UserError } from "../../base/errors.ts";
+import { isMap, type Json, withValueAt } from "../../base/json.ts";
+import type { KubeObject } from "../../kube/objects.ts";
+import { itemId } from "./access.ts";
+import { placeOf, type Slot } from "./slot.ts";
+
+export const LEDGER_ANNOTATION = "berth/ledger";
+const FORMAT = 1;
+
+/** What berth knows about one slot of one object. `before` and `wrote` are missing where the slot was empty. */
+export interface Row {
+  before?: Json;
+  wrote?: Json;
+  /** Where in its list a removed item stood, counting the other removed ones. */
+  at?: number;
+  /** For scaffolding: the parent whose mere presence switches off the default that this entry restates. */
+  props?: Slot;
+  /** The claimants. The entry goes with the last of them. */
+  by: string[];
+}
+
+export interface Ledger {
+  entries: Readonly<Record<Slot, Row>>;
+  /** The maps and lists that berth made to hold its entries. */
+  created: readonly Slot[];
+  /** How each YAML list was written before berth edited it. */
+  texts: Readonly<Record<Slot, string>>;
+}
+
+const value = z.optional(z.custom<Json>((json) => json !== null));
+const stored = z.object({
+  format: z.literal(FORMAT),
+  entries: z.record(
+    z.string(),
+    z.object({
+      before: value,
+      wrote: value,
+      at: z.optional(z.int().check(z.nonnegative())),
+      props: z.optional(z.string()),
+      by: z.array(z.string()).check(z.minLength(1)),
+    }),
+  ),
+  created: z.optional(z.array(z.string())),
+  texts: z.optional(z.record(z.string(), z.string())),
+});
+
+/** A kubelet can write its Node's ledger. Without this, "restoring" one taint could set another. */
+function keepsToItsSlot([slot, { before, wrote }]: [Slot, Row]): boolean {
+  const { path, item } = placeOf(slot);
+  const belongs = (json: Json): boolean =>
+    item === undefined ? path[0] === "spec" || typeof json === "string" : isMap(json) && itemId(path, json) === item;
+  return [before, wrote].every((json) => json === undefined || belongs(json));
+}
+
+function parseLedger(text: string, objectName: string): Ledger {
+  const subject = `The ${LEDGER_ANNOTATION} annotation of ${objectName}`;
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch {
+    // Reported below, like any other damage.
+  }
+  if (isMap(json) && typeof json["format"] === "number" && json["format"] > FORMAT) {
+    throw new UserError(`${subject} has format ${json["format"]}, from a newer berth. Upgrade berth.`);
+  }
+  const { data } = stored.safeParse(json);
+  if (!data || !Object.entries(data.entries).every(keepsToItsSlot)) {
+    throw new UserError(
+      `${subject} is damaged, so berth cannot tell what to restore there. ` +
+        "Fix it, or remove it and berth will take the object's present values as the originals.",
+    );
+  }
+  return { entries: data.entries, created: data.created ?? [], texts: data.texts ?? {} };
+}
+
+const EMPTY: Ledger = { entries: {}, created: [], texts: {} };
+
+// The nodes of a pool mostly carry the very same text.
+const parsed = new Map<string, Ledger>();
+
+export function readLedger({ metadata }: KubeObject): Ledger {
+  const text = metadata.annotations?.[LEDGER_ANNOTATION];
+  if (text === undefined) return EMPTY;
+  const ledger = parsed.get(text) ?? parseLedger(text, metadata.name);
+  parsed.set(text, ledger);
+  return ledger;
+}
+
+/** The annotation goes with its last entry. */
+export function withLedger<T extends KubeObject>(object: T, { entries, created, texts }: Ledger): T {
+  const text = JSON.stringify({
+    format: FORMAT,
+    entries,
+    ...(created.length > 0 && { created }),
+    ...(Object.keys(texts).length > 0 && { texts }),
+  });
+  const path = ["metadata", "annotations", LEDGER_ANNOTATION];
+  return withValueAt(object, path, Object.keys(entries).length > 0 ? text : undefined);
+}

@@ -1,0 +1,37 @@
+import type { KubeObject, Labels } from "../../kube/objects.ts";
+import type { Whose } from "./claimant.ts";
+import { Draft } from "./draft.ts";
+import { readLedger } from "./ledger.ts";
+import { placeOf, type Slot } from "./slot.ts";
+
+export function claimedSlots(object: KubeObject, whose: Whose): Slot[] {
+  return Object.entries(readLedger(object).entries).flatMap(([slot, { by }]) => (by.some(whose) ? slot : []));
+}
+
+/** The object as it would be if those claimants were gone. */
+export function withoutClaims<T extends KubeObject>(object: T, whose: Whose): T {
+  const slots = claimedSlots(object, whose);
+  if (slots.length === 0) return object;
+  const draft = new Draft(object);
+  draft.release(whose, slots);
+  return draft.finish();
+}
+
+/** The object with every value as it is, but those claimants gone from its ledger. */
+export function disowned<T extends KubeObject>(object: T, whose: Whose): T {
+  const draft = new Draft(object);
+  draft.disown(whose, claimedSlots(object, whose));
+  return draft.finish();
+}
+
+/** The labels from before those claimants came. Where they changed one, drift does not show: the next `up` fixes it. */
+export function labelsWithout(object: KubeObject, whose: Whose): Labels {
+  const labels = new Map(Object.entries(object.metadata.labels ?? {}));
+  for (const [slot, { before, wrote, by }] of Object.entries(readLedger(object).entries)) {
+    const [top, section, key = ""] = placeOf(slot).path;
+    if (top !== "metadata" || section !== "labels" || !by.every(whose) || before === wrote) continue;
+    if (typeof before === "string") labels.set(key, before);
+    else labels.delete(key);
+  }
+  return Object.fromEntries(labels);
+}

@@ -1,0 +1,110 @@
+import { CONFIG_MAPS } from "../../../kube/collections.ts";
+import { type Path, valueAt } from "../../../base/json.ts";
+import type { ConfigMap, KubeObject, Toleration } from "../../../kube/objects.ts";
+import { covers } from "../../../kube/taints.ts";
+import { itemsAt } from "../../../core/overlay/access.ts";
+import { slotOf } from "../../../core/overlay/slot.ts";
+import { withoutClaims } from "../../../core/overlay/views.ts";
+import { OCS_TOLERATION } from "./defaults.ts";
+import { modeOf, type Odf, STORAGE_CLUSTERS, type StorageCluster } from "./objects.ts";
+import { BEHAVIOUR, during, NOT_INHERITED, type Span } from "./releases.ts";
+import { addedTo, asEntries, isBerthsToMake, restating, type Route } from "./route.ts";
+import { rookDriver } from "./workloads.ts";
+
+/** The two halves of a CSI driver, by the name that each has in a Driver, in Rook's ConfigMap and as a placement key. */
+export const PLUGINS = [
+  { block: "nodePlugin", setting: "PLUGIN", key: "csi-plugin" },
+  { block: "controllerPlugin", setting: "PROVISIONER", key: "csi-provisioner" },
+] as const;
+
+export type Plugin = (typeof PLUGINS)[number];
+
+const ROOK_TYPES = ["rbd", "cephfs", "nfs"];
+
+export const driverList = ({ block }: Plugin): Path => ["spec", block, "tolerations"];
+export const placementList = ({ key }: Plugin): Path => ["spec", "placement", key, "tolerations"];
+export const rookList = ({ setting }: Plugin, type?: string): Path => [
+  "data",
+  `CSI_${type ? `${type.toUpperCase()}_` : ""}${setting}_TOLERATIONS`,
+];
+
+function driverRoute({ release, driverDefaults }: Odf, driver: KubeObject, plugin: Plugin): Route {
+  const block = ["spec", plugin.block];
+  const list = driverList(plugin);
+  const inherited = (valueAt(driverDefaults, [plugin.block, "tolerations"]) ?? []) as Toleration[];
+  const lost = Object.entries<Span>(NOT_INHERITED[plugin.block]).flatMap(([field, span]) => {
+    const path = field.split(".");
+    const value = valueAt(driverDefaults, [plugin.block, ...path]);
+    return during(span, release) && value ? [[slotOf([...block, ...path]), value] as const] : [];
+  });
+  return {
+    kind: "Driver",
+    object: driver,
+    list,
+    parts: [`${plugin.block}:${driver.metadata.name}`],
+    implied: isBerthsToMake(driver, list) ? inherited : [],
+    scaffolding: {
+      ...restating(driver, block, Object.fromEntries(lost)),
+      ...restating(driver, list, asEntries(list, inherited)),
+    },
+  };
+}
+
+function rookConfigRoute(config: ConfigMap, list: Path, parts: string[]): Route {
+  return {
+    kind: CONFIG_MAPS.kind,
+    object: config,
+    list,
+    parts,
+    implied: isBerthsToMake(config, list) ? [OCS_TOLERATION] : [],
+    scaffolding: restating(config, list, asEntries(list, [OCS_TOLERATION])),
+  };
+}
+
+function placementKeyRoute(
+  { storageClusters, rookConfig }: Odf,
+  cluster: StorageCluster,
+  plugin: Plugin,
+  parts: string[],
+): Route {
+  const route = { kind: STORAGE_CLUSTERS.kind, object: cluster, list: placementList(plugin), parts, scaffolding: {} };
+  // Once any StorageCluster has the key, the ConfigMap holds nothing but the operator's copy of it.
+  if (!rookConfig || storageClusters.some(({ spec }) => spec?.placement?.[plugin.key]))
+    return { ...route, implied: [OCS_TOLERATION] };
+
+  const withoutBerth = withoutClaims(rookConfig, () => true);
+  const inConfig = itemsAt(withoutBerth, rookList(plugin)) as Toleration[];
+  const handWritten = inConfig.filter((toleration) => !covers(OCS_TOLERATION, toleration));
+  const displaces = { handWritten, claimed: addedTo(rookConfig, rookList(plugin)) };
+  return { ...route, implied: [OCS_TOLERATION, ...handWritten], displaces };
+}
+
+function rookRoutes(odf: Odf, cluster: StorageCluster, plugin: Plugin): Route[] {
+  const { namespace, release, rookConfig } = odf;
+  const partFor = (type: string): string => `${plugin.block}:${rookDriver(namespace, type)}`;
+  // A list for one driver replaces the common one for that driver.
+  const apart = ROOK_TYPES.filter((type) => valueAt(rookConfig, rookList(plugin, type)));
+  const parts = ROOK_TYPES.filter((type) => !apart.includes(type)).map(partFor);
+
+  const own = rookConfig
+    ? apart.map((type) => rookConfigRoute(rookConfig, rookList(plugin, type), [partFor(type)]))
+    : [];
+  if (parts.length === 0) return own;
+  if (during(BEHAVIOUR.csiPlacementKeys, release)) return [...own, placementKeyRoute(odf, cluster, plugin, parts)];
+  return rookConfig ? [...own, rookConfigRoute(rookConfig, rookList(plugin), parts)] : [];
+}
+
+export function hasFixedCsi({ release, storageClusters }: Odf): boolean {
+  return (
+    during(BEHAVIOUR.providerCsiIsFixed, release) && storageClusters.some((cluster) => modeOf(cluster) === "provider")
+  );
+}
+
+/** Drivers where there are any, whatever the release. Otherwise Rook deploys CSI, or nobody does. */
+export function csiRoutes(odf: Odf): Route[] {
+  if (odf.drivers.length > 0)
+    return odf.drivers.flatMap((driver) => PLUGINS.map((plugin) => driverRoute(odf, driver, plugin)));
+  const cluster = odf.storageClusters.find((candidate) => modeOf(candidate) !== "standalone object gateway");
+  if (!cluster || hasFixedCsi(odf) || !during(BEHAVIOUR.rookDeploysCsi, odf.release)) return [];
+  return PLUGINS.flatMap((plugin) => rookRoutes(odf, cluster, plugin));
+}

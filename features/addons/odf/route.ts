@@ -1,0 +1,62 @@
+import { type Json, type Path, valueAt } from "../../../base/json.ts";
+import type { KubeObject, Toleration } from "../../../kube/objects.ts";
+import { isSame, itemSlot, read } from "../../../core/overlay/access.ts";
+import { readLedger } from "../../../core/overlay/ledger.ts";
+import type { Entries } from "../../../core/overlay/merge.ts";
+import { isUnder, type Slot, slotOf } from "../../../core/overlay/slot.ts";
+import type { Part } from "./workloads.ts";
+
+/** One list of tolerations that some of ODF's workloads go by. */
+export interface Route {
+  kind: string;
+  object: KubeObject;
+  list: Path;
+  parts: readonly Part[];
+  /** What is in effect without being in the list: what the operator adds, and defaults that the list has not displaced. */
+  implied: readonly Toleration[];
+  /** What must be restated if berth writes to the list. */
+  scaffolding: Record<Slot, Entries>;
+  /** What the first write to the list wipes out elsewhere: hand-written tolerations, and berth's by claimant. */
+  displaces?: { handWritten: readonly Toleration[]; claimed: ReadonlyMap<string, Toleration[]> };
+  /** Tolerations that the list must have once it has those. */
+  entails?: (tolerations: readonly Toleration[]) => Toleration[];
+}
+
+export function objectKey(kind: string, { metadata }: KubeObject): string {
+  return `${kind} ${metadata.name}`;
+}
+
+/** By claimant, the tolerations that berth added to a list. */
+export function addedTo(object: KubeObject, list: Path): Map<string, Toleration[]> {
+  const added = new Map<string, Toleration[]>();
+  for (const [slot, { by, before, wrote, props }] of Object.entries(readLedger(object).entries)) {
+    if (!isUnder(slot, slotOf(list)) || before || props) continue;
+    for (const claimant of by) added.set(claimant, [...(added.get(claimant) ?? []), wrote as Toleration]);
+  }
+  return added;
+}
+
+export function isForNodePlugins({ parts }: Pick<Route, "parts">): boolean {
+  return parts.every((part) => part.startsWith("nodePlugin:"));
+}
+
+export function asEntries(list: Path, tolerations: readonly Toleration[]): Entries {
+  return Object.fromEntries(tolerations.map((toleration) => [itemSlot(list, toleration), toleration]));
+}
+
+/** Whether that field is missing but for berth, so that a default is in effect there or restated by berth. */
+export function isBerthsToMake(object: KubeObject, path: Path): boolean {
+  return valueAt(object, path) === undefined || readLedger(object).created.includes(slotOf(path));
+}
+
+/** Scaffolding for `parent`, unless somebody else made it: then its defaults are off already, and stay off. */
+export function restating(object: KubeObject, parent: Path, entries: Entries): Record<Slot, Entries> {
+  const { entries: rows } = readLedger(object);
+  // A value that somebody has put in since is their choice, and outranks the default.
+  const isOursOrFree = ([slot]: [Slot, Json]): boolean => {
+    const live = read(object, slot);
+    return live === undefined || isSame(slot, live, rows[slot]?.wrote);
+  };
+  const needed = isBerthsToMake(object, parent) ? Object.entries(entries).filter(isOursOrFree) : [];
+  return needed.length > 0 ? { [slotOf(parent)]: Object.fromEntries(needed) } : {};
+}

@@ -1,0 +1,32 @@
+import { type KubeApi, unlessMissing } from "../../../kube/api.ts";
+import { pathOf, PODS, within } from "../../../kube/collections.ts";
+import { type KubeObject, nameOf, type Pod } from "../../../kube/objects.ts";
+import { NAMESPACE, POD_SELECTOR } from "../contract/names.ts";
+
+const AGENTS = within(NAMESPACE, PODS);
+
+export function listAgents(api: KubeApi): Promise<Pod[]> {
+  return api.list<Pod>(AGENTS, { labelSelector: POD_SELECTOR });
+}
+
+/** Until it is scheduled, the pod of a DaemonSet names its node in its affinity. */
+export function nodeOf({ spec }: Pod): string | undefined {
+  const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  return spec.nodeName || required?.nodeSelectorTerms?.[0]?.matchFields?.[0]?.values?.[0];
+}
+
+interface Crashed extends KubeObject {
+  status?: { containerStatuses?: { lastState?: { terminated?: { reason?: string; message?: string } } }[] };
+}
+
+/** How a pod's container ended last: the end of its log, or a reason such as OOMKilled. Lists of pods leave this out. */
+export async function lastWords(api: KubeApi, pod: Pod): Promise<string | undefined> {
+  const ended = (await api.get<Crashed>(AGENTS, nameOf(pod)))?.status?.containerStatuses?.[0]?.lastState?.terminated;
+  const lines = ended?.message?.trim().split("\n") ?? [];
+  return (lines.find((line) => /^\w*Error\b/.test(line)) ?? lines.at(-1) ?? ended?.reason)?.slice(0, 300);
+}
+
+/** With no grace period, the pod goes without a word from its kubelet. */
+export async function deleteAgent(api: KubeApi, pod: Pod, options: { gracePeriodSeconds?: 0 } = {}): Promise<void> {
+  await unlessMissing(api.request({ method: "DELETE", path: pathOf(AGENTS, nameOf(pod)), body: options }));
+}

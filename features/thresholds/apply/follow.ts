@@ -1,0 +1,91 @@
+import type { Run } from "../../../core/steps/lifecycle.ts";
+import { waitFor } from "../../../core/steps/wait.ts";
+import type { KubeApi } from "../../../kube/api.ts";
+import { NODES } from "../../../kube/collections.ts";
+import { UserError } from "../../../base/errors.ts";
+import { nameOf, type Node } from "../../../kube/objects.ts";
+import { MACHINE_CONFIG_POOLS } from "../../../core/guards/machine-config-pools.ts";
+import { thresholdsInEffect } from "../kubelets.ts";
+import { type Signals, signalsText, unmet } from "../contract/signals.ts";
+import { type ThresholdUpdate, isRemoval } from "../work.ts";
+import { nodesByPool } from "../openshift/match.ts";
+import {
+  CURRENT_CONFIG,
+  degradationOf,
+  failureOf,
+  hasCondition,
+  isFor,
+  isSettled,
+  isTakenUp,
+  type MachineConfigPool,
+  NODE_STATE,
+  readMachineConfiguration,
+} from "../openshift/objects.ts";
+
+/** For one node. The operator itself reports a drain as failed after an hour. */
+const REBOOT_MS = 75 * 60_000;
+const CARRIES_ON = "The change stays in place and the operator carries on with it. Run the command again to follow it.";
+
+async function nodesOf(api: KubeApi, name: string, pools: readonly MachineConfigPool[]): Promise<Node[]> {
+  // This is asked every few seconds for hours, so the server leaves out the nodes that the pool cannot have.
+  const { matchLabels = {} } = pools.find((pool) => nameOf(pool) === name)?.spec.nodeSelector ?? {};
+  const labelSelector = Object.entries(matchLabels)
+    .map((pair) => pair.join("="))
+    .join(",");
+  return nodesByPool(await api.list<Node>(NODES, { labelSelector }), pools).get(name) ?? [];
+}
+
+/** The nodes that do not run this rendered config, those that are rebooting first. */
+function behind(nodes: readonly Node[], rendered: string | undefined): string[] {
+  const isRebooting = ({ metadata }: Node): boolean => metadata.annotations?.[NODE_STATE] === "Working";
+  return nodes
+    .filter(({ metadata }) => (metadata.annotations?.[CURRENT_CONFIG] ?? rendered) !== rendered)
+    .sort((a, b) => Number(isRebooting(b)) - Number(isRebooting(a)))
+    .map((node) => `${nameOf(node)} (${isRebooting(node) ? "draining or rebooting" : "in line"})`);
+}
+
+/** Follows the operator until the pool has rebooted into a config other than the `outdated` one. */
+export async function follow(run: Run, update: ThresholdUpdate<MachineConfigPool>, outdated?: string): Promise<void> {
+  const name = nameOf(update.object);
+  const what = `MachineConfigPool ${name}`;
+  async function outstanding(): Promise<string[]> {
+    const { pools, configs } = await readMachineConfiguration(run.api);
+    const pool = pools.find((pool) => nameOf(pool) === name);
+    if (!pool) return [];
+    const own = configs.filter((config) => isFor(config, pool));
+    for (const config of own.filter(isTakenUp)) {
+      const failure = failureOf(config);
+      if (failure) throw new UserError(`The operator has turned down KubeletConfig ${nameOf(config)}: ${failure}`);
+    }
+
+    const rendered = pool.spec.configuration?.name;
+    const isRendered = own.every(isTakenUp) && (outdated === undefined || rendered !== outdated);
+    // A node that a label has only just moved here is behind before the pool's status says so.
+    const left = behind(await nodesOf(run.api, name, pools), isRendered ? rendered : undefined);
+    if (isRendered && isSettled(pool) && left.length === 0) return [];
+
+    const degradation = degradationOf(pool);
+    if (degradation && (isRendered || hasCondition(pool, "RenderDegraded"))) {
+      throw new UserError(`${what} is degraded: ${degradation}\nFix that, or take the change back. ${CARRIES_ON}`);
+    }
+    if (!isRendered || !pool.spec.paused) return [...left, "the operator"];
+    const paused = `${what} is paused, so its nodes keep their present thresholds until it is unpaused.`;
+    if (!isRemoval(update)) throw new UserError(`${paused} Run the command again then.`);
+    run.warn(paused);
+    return [];
+  }
+  await waitFor({ what, patienceMs: REBOOT_MS, outstanding, advice: CARRIES_ON }, run);
+}
+
+/** The operator does not check thresholds, and a drop-in can override it. Only the kubelets can tell. */
+export async function confirm(run: Run, name: string, wanted: Signals, seconds: number): Promise<void> {
+  const nodes = await nodesOf(run.api, name, await run.api.list<MachineConfigPool>(MACHINE_CONFIG_POOLS));
+  const outstanding = async (): Promise<string[]> =>
+    [...(await thresholdsInEffect(run.api, nodes))].flatMap(([node, { value, whyNot }]) => {
+      if (!value) return `${node} (${whyNot})`;
+      return unmet(wanted, value.hard).length > 0 ? `${node} (has ${signalsText(value.hard)})` : [];
+    });
+  const what = `/configz to show ${signalsText(wanted)}`;
+  const advice = `MachineConfigPool ${name} is up to date. If a kubelet has other values, look for a MachineConfig that overrides them.`;
+  await waitFor({ what, patienceMs: seconds * 1000, outstanding, advice }, run);
+}

@@ -1,0 +1,144 @@
+import { isDeepStrictEqual } from "node:util";
+import pRetry from "p-retry";
+import type { Run } from "../../../core/steps/lifecycle.ts";
+import { NODES } from "../../../kube/collections.ts";
+import { messageOf, UserError } from "../../../base/errors.ts";
+import { isReady, nameOf, type Node } from "../../../kube/objects.ts";
+import { readBundle } from "../../../base/package.ts";
+import { count, listNames } from "../../../base/text.ts";
+import { claimantOf } from "../../../core/overlay/claimant.ts";
+import type { Intent } from "../../../core/overlay/merge.ts";
+import { enforce } from "../../../core/guards/verdict.ts";
+import { findingText } from "../../../core/report/text.ts";
+import { isRefusal } from "../../../core/report/report.ts";
+import { PART, signalsOn } from "../claims.ts";
+import { kubeletMinorOf, thresholdsOn, usageOn } from "../kubelets.ts";
+import { checkNode } from "../limits.ts";
+import { type Signals, signalsText, unmet } from "../contract/signals.ts";
+import { type ThresholdUpdate, updateFor, type EvictionSpec, isRemoval } from "../work.ts";
+import { Orders } from "./orders.ts";
+import type { Answer } from "../contract/protocol.ts";
+import { findEndedByRestart } from "../hosts/readmission.ts";
+
+function pressuresOn({ status }: Node): string[] {
+  return (status?.conditions ?? []).flatMap(({ type, status }) =>
+    type.endsWith("Pressure") && status === "True" ? type : [],
+  );
+}
+
+/** Gives the thresholds in effect. A rollout can take hours, so each node is checked again when its turn comes. */
+async function inspect({ api }: Run, update: ThresholdUpdate<Node>): Promise<Signals> {
+  if (isRemoval(update)) return {};
+  const { object: node, wanted } = update;
+  const [{ value: inEffect, whyNot }, usage] = await Promise.all([thresholdsOn(api, node), usageOn(api, node)]);
+  if (!inEffect) {
+    throw new UserError(
+      `Node ${nameOf(node)} is left as it is, because its /configz could confirm nothing: ${whyNot}.`,
+    );
+  }
+  const refusal = checkNode({ node, wanted, inEffect, usage: usage.value }).find(isRefusal);
+  if (refusal) throw new UserError(findingText(refusal));
+  return inEffect.hard;
+}
+
+/** What is wrong with a node whose kubelet has restarted, if anything. */
+function faultOf({ api }: Run, update: ThresholdUpdate<Node>, trialSeconds: number): Promise<string | undefined> {
+  const { object: before, wanted } = update;
+  async function look(): Promise<string | undefined> {
+    const node = await api.get<Node>(NODES, nameOf(before));
+    if (!node || !isReady(node)) throw new Error("the node is not Ready");
+    if (isRemoval(update)) return undefined;
+    const { value, whyNot } = await thresholdsOn(api, node);
+    if (!value) throw new Error(whyNot);
+    if (unmet(wanted, value.hard).length > 0) return `its kubelet runs with ${signalsText(value.hard)}`;
+    const [pressure] = pressuresOn(node).filter((type) => !pressuresOn(before).includes(type));
+    return pressure && `the node came under ${pressure}`;
+  }
+  const patience = { retries: Infinity, minTimeout: 100, maxTimeout: 1000, maxRetryTime: trialSeconds * 1000 };
+  return pRetry(look, patience).catch(messageOf);
+}
+
+/** Changes one host. Gives the reason if the host is left as it was instead. */
+async function visit(
+  run: Run,
+  update: ThresholdUpdate<Node>,
+  orders: Orders,
+  trialSeconds: number,
+): Promise<string | undefined> {
+  const { object: node, wanted } = update;
+  const attempt = async (): Promise<Answer> => {
+    const inEffect = await inspect(run, update);
+    return orders.give({ verb: "try", wanted, inEffect, kubeletMinor: kubeletMinorOf(node), trialSeconds });
+  };
+  let answer = await attempt();
+  // The host first undoes what an interrupted run left on trial.
+  if (answer.outcome === "undone" && !(await faultOf(run, { ...update, wanted: {} }, trialSeconds)))
+    answer = await attempt();
+  if (answer.outcome === "refused")
+    return `berth does not know how to change it safely, and left it untouched: ${answer.reason}.`;
+  if (answer.outcome === "undone") return "another change was under way there, and has been undone.";
+
+  const fault = answer.outcome === "unchanged" ? undefined : await faultOf(run, update, trialSeconds);
+  if (!fault) await update.claim();
+  if (answer.outcome === "on trial") answer = await orders.give({ verb: fault ? "undo" : "keep" });
+  if (answer.outcome === "undone") {
+    const why = fault ?? `the change was not confirmed within ${trialSeconds} s`;
+    return `${why}. The host has put the old config back. Just before that, the kubelet logged:\n${answer.log}`;
+  }
+  await update.release();
+  return undefined;
+}
+
+/** A destroy has no plan, so it is told here, before its first write, what its restarts would cost. */
+export async function guardRestarts(run: Run, intents: ReadonlyMap<string, Intent>): Promise<void> {
+  const restarts = (node: Node): boolean => {
+    const intent = intents.get(nameOf(node));
+    return intent !== undefined && !isDeepStrictEqual(updateFor(run, NODES, node, intent).wanted, signalsOn(node));
+  };
+  const nodes = await run.api.list<Node>(NODES, { keep: restarts });
+  const findings = await findEndedByRestart(
+    run.api,
+    nodes.map((node) => ({ node, wanted: {} })),
+  );
+  enforce(findings, "berth refuses this destroy, and has written nothing.", run);
+}
+
+/** Sees to hosts one at a time, and stops at the first that fails. Those that are down are left to the end. */
+export async function rollOutToHosts(
+  run: Run,
+  spec: EvictionSpec,
+  intents: ReadonlyMap<string, Intent>,
+): Promise<void> {
+  const { image, imagePullSecrets, trialSeconds } = spec;
+  const launch = {
+    image,
+    imagePullSecrets,
+    claimant: claimantOf(run.site, PART),
+    program: readBundle("kubelet-editor"),
+  };
+  const down: string[] = [];
+
+  for (const [index, [name, intent]] of [...intents].entries()) {
+    if (run.signal.aborted) throw new UserError(`Stopped before node ${name}. Run the command again to go on.`);
+    const node = await run.api.get<Node>(NODES, name);
+    if (node && !isReady(node)) down.push(name);
+    if (!node || !isReady(node)) continue;
+
+    const progress = (message: string): void =>
+      run.progress(`${index + 1} of ${count(intents.size, "node")}. ${message}`);
+    const orders = new Orders({ ...run, progress }, { ...launch, node: name }, trialSeconds);
+    const failure = await visit(run, updateFor(run, NODES, node, intent), orders, trialSeconds);
+    await orders.close();
+    if (failure === undefined) continue;
+    const rest = [...intents.keys()].slice(index + 1);
+    const stop = rest.length > 0 ? `\nThe rollout stops here. Not touched: ${listNames(rest)}.` : "";
+    throw new UserError(`The eviction thresholds of node ${name} were not changed: ${failure}${stop}`);
+  }
+  if (down.length > 0) {
+    throw new UserError(
+      `The eviction thresholds of nodes that are not Ready were not changed: ${listNames(down)}.\n` +
+        "Run the command again when they are back, or when their Node objects have been deleted.",
+    );
+  }
+  run.progress(`Done with ${count(intents.size, "node")}.`);
+}

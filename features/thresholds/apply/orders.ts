@@ -1,0 +1,91 @@
+import type { Run } from "../../../core/steps/lifecycle.ts";
+import { waitFor } from "../../../core/steps/wait.ts";
+import { unlessMissing } from "../../../kube/api.ts";
+import { pathOf } from "../../../kube/collections.ts";
+import { hasStatus, UserError } from "../../../base/errors.ts";
+import type { Pod } from "../../../kube/objects.ts";
+import { whyNotReady } from "../../../kube/pods.ts";
+import { HOST_PODS, type Launch, podFor, podNameFor } from "../hosts/pods.ts";
+import type { Answer, Order } from "../contract/protocol.ts";
+
+/** For pulling the image, or for a kubelet to start again after its old config is back. */
+const START_MS = 5 * 60_000;
+const HOPELESS = /^(ImagePullBackOff|InvalidImageName|ErrImageNeverPull|CreateContainerConfigError)\b/;
+
+type HostPod = Pod & {
+  spec: { containers: { env?: { value?: string }[] }[] };
+  status?: { message?: string; containerStatuses?: { state?: { terminated?: { message?: string } } }[] };
+};
+
+/** Has one host carry out orders, each in a pod of its own. */
+export class Orders {
+  readonly #run: Run;
+  readonly #launch: Launch;
+  readonly #patienceMs: number;
+
+  constructor(run: Run, launch: Launch, trialSeconds: number) {
+    this.#run = run;
+    this.#launch = launch;
+    this.#patienceMs = START_MS + trialSeconds * 1000;
+  }
+
+  /** Only a running kubelet reports a pod's end, so an answer also shows that the kubelet is back. */
+  async give(order: Order): Promise<Answer> {
+    const name = podNameFor(this.#launch.node, order.verb === "try" ? "try" : "end");
+    // An interrupted run's pod must not be killed between two writes.
+    if ((await this.#get(name))?.status?.phase === "Running") await this.#ended(name);
+    await this.#delete(name);
+    await this.#create(name, order);
+
+    const { status } = await this.#ended(name);
+    const message = status?.containerStatuses?.[0]?.state?.terminated?.message ?? status?.message ?? "";
+    if (status?.phase === "Succeeded") return JSON.parse(message) as Answer;
+    await this.#delete(name);
+    throw new UserError(`Pod kube-system/${name} failed on node ${this.#launch.node}: ${message.trim()}`);
+  }
+
+  /** Says that the host has no change under way. */
+  async close(): Promise<void> {
+    for (const step of ["end", "try"] as const) await this.#delete(podNameFor(this.#launch.node, step));
+  }
+
+  #get(name: string): Promise<HostPod | undefined> {
+    return this.#run.api.get<HostPod>(HOST_PODS, name);
+  }
+
+  async #create(name: string, order: Order): Promise<void> {
+    const body = podFor(name, order, this.#launch);
+    await this.#run.api.request({ method: "POST", path: pathOf(HOST_PODS), body }).catch(async (error: unknown) => {
+      // The request is sent again if its answer is lost. Any other pod of this name is another run's.
+      const existing = hasStatus(error, 409) ? await this.#get(name) : undefined;
+      if (existing?.spec.containers[0]?.env?.[0]?.value !== JSON.stringify(order)) throw error;
+    });
+  }
+
+  async #delete(name: string): Promise<void> {
+    const body = { gracePeriodSeconds: 0 };
+    await unlessMissing(this.#run.api.request({ method: "DELETE", path: pathOf(HOST_PODS, name), body }));
+  }
+
+  async #ended(name: string): Promise<HostPod> {
+    const { node } = this.#launch;
+    let pod = undefined as HostPod | undefined;
+    const outstanding = async (): Promise<string[]> => {
+      pod = await this.#get(name);
+      if (!pod) throw new UserError(`Pod kube-system/${name} was deleted while berth waited for it on node ${node}.`);
+      if (["Succeeded", "Failed"].includes(pod.status?.phase ?? "")) return [];
+      const why = whyNotReady(pod);
+      if (!HOPELESS.test(why)) return [`pod kube-system/${name} (${why})`];
+      await this.#delete(name);
+      throw new UserError(
+        `berth's pod cannot start on node ${node}: ${why}\n` +
+          "Set berth:image to a mirror that the node can pull. Its berth:imagePullSecrets must be in kube-system too.",
+      );
+    };
+    const advice =
+      "The host puts back by itself any config that berth has not confirmed. " +
+      `If the node is down all the same, read journalctl -u kubelet on ${node}. No later node was touched.`;
+    await waitFor({ what: `node ${node}`, patienceMs: this.#patienceMs, outstanding, advice }, this.#run);
+    return pod as HostPod;
+  }
+}

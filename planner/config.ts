@@ -1,0 +1,87 @@
+import * as z from "zod";
+import { type Consent, CONSENTS } from "../core/steps/stack-context.ts";
+import type { ClusterAddress } from "../kube/address.ts";
+import { UserError } from "../base/errors.ts";
+import { count, printable } from "../base/text.ts";
+import { listOf, mapOf, oneOf, section, text } from "../core/settings/values.ts";
+import { DEFAULT_IMAGE } from "../core/settings/image.ts";
+import { poolsSchema } from "../features/pools/schema.ts";
+import type { PoolSettings } from "../features/pools/settings.ts";
+import { nodeserviceSchema, type NodeServiceSettings } from "../features/nodeservice/schema.ts";
+import { objectName, plainName } from "../core/settings/syntax.ts";
+import { odfSchema, type OdfSettings } from "../features/addons/odf/schema.ts";
+
+/** What every component takes. */
+export interface CommonSettings {
+  /** Defaults to the stack's `kubernetes:context` and `kubernetes:kubeconfig`. One of the two must be set. */
+  cluster?: ClusterAddress;
+  /** Consent to what is otherwise refused. `BERTH_ALLOW` gives it for one run. */
+  allow?: Consent | Consent[];
+  /** The name under which the cluster records the stack's entries. The default is `project/stack`. */
+  owner?: string;
+}
+
+export interface ImageSettings {
+  /** A mirror of the one image that berth's pods use. */
+  image?: string;
+  imagePullSecrets?: string | string[];
+}
+
+/** The keys under `berth:` in a stack file. */
+export interface BerthSettings extends CommonSettings, ImageSettings {
+  pools?: Record<string, PoolSettings>;
+  /** By default ODF is found wherever it is, and none is no error. `false` leaves it alone. Settings require it. */
+  odf?: boolean | OdfSettings;
+  nodeservice?: boolean | NodeServiceSettings;
+  /** Shell commands, run against the cluster after an `up` that changed something. A failure fails the `up`. */
+  smokeTests?: Record<string, string>;
+}
+
+const owner = text.refine(
+  (name) => /^[\w./-]{1,200}$/.test(name),
+  `may have up to 200 letters, digits, "/", "-", "_" and "."`,
+);
+
+export const configSchema = section({
+  pools: poolsSchema.default([]).describe("The node pools, by name."),
+  odf: odfSchema.describe("false leaves OpenShift Data Foundation alone. A map requires it."),
+  nodeservice: nodeserviceSchema.optional().describe("true, or its settings, deploys the nodeservice."),
+  image: text
+    .refine((image) => !/\s/.test(image), "must not have spaces")
+    .default(DEFAULT_IMAGE)
+    .describe("A mirror of the one image that berth's pods use."),
+  imagePullSecrets: listOf(objectName).default([]).describe("Secrets for pulling that image."),
+  allow: listOf(oneOf(CONSENTS)).default([]).describe("Consent to what is otherwise refused."),
+  owner: owner
+    .optional()
+    .describe("The name under which the cluster records the stack's entries. The default is project/stack."),
+  smokeTests: mapOf(plainName, text).default({}).describe("Shell commands to run after an up that changed something."),
+});
+
+export type Config = z.output<typeof configSchema>;
+
+/** As `pulumi config set --path` takes it. */
+function pathText(path: readonly PropertyKey[]): string {
+  const steps = path.map((key) =>
+    typeof key === "string" && /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`,
+  );
+  return `berth:${steps.join("").slice(1)}`;
+}
+
+const NO_CLUSTER =
+  "kubernetes:context: is missing; set it or kubernetes:kubeconfig, because berth never acts on whichever context is current";
+
+/** Checks everything at once. The error lists each mistake with its path. */
+export function parseConfig(settings: unknown, cluster: ClusterAddress): Config {
+  const { data, error } = configSchema.safeParse(settings);
+  const mistakes = [
+    ...(cluster.context === undefined && cluster.kubeconfig === undefined ? [NO_CLUSTER] : []),
+    ...(error?.issues ?? []).map(({ path, message }) => `${pathText(path)}${path.length > 0 ? ":" : ""} ${message}`),
+  ];
+  if (data && mistakes.length === 0) return data;
+  throw new UserError(
+    [`The config has ${count(mistakes.length, "mistake")}:`, ...mistakes.map((line) => `  ${printable(line)}`)].join(
+      "\n",
+    ),
+  );
+}

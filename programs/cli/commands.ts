@@ -1,0 +1,89 @@
+import { Command, Option } from "commander";
+import { UserError } from "../../base/errors.ts";
+import type { DriftOptions } from "./drift/command.ts";
+import type { InitOptions } from "./init/command.ts";
+import { PACKAGE } from "../../base/package.ts";
+import type { ReleaseOptions } from "./release/command.ts";
+import type { ReviewOptions } from "./review/command.ts";
+import type { StatusOptions } from "./status/command.ts";
+import { tell } from "./terminal.ts";
+
+const stack = (): Option => new Option("-s, --stack <name>", "the Pulumi stack (default: the selected one)");
+const stacks = (): Option =>
+  new Option("-s, --stack <names...>", "one or more Pulumi stacks (default: the selected one)");
+const kubeconfig = (): Option =>
+  new Option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, then ~/.kube/config)");
+const format = (...choices: string[]): Option =>
+  new Option("--format <format>", "what to print").choices(choices).default(choices[0]);
+
+/** Runs one command and gives its exit code. Each loads its own code, so that none waits for what another needs. */
+export async function run(argv: readonly string[]): Promise<number> {
+  let exitCode = 0;
+  const berth = new Command("berth")
+    .description("Dedicate Kubernetes nodes with Pulumi. None of these commands applies a stack: pulumi up does.")
+    .version(PACKAGE.version)
+    .showHelpAfterError("(add --help for usage)");
+  const command = (name: string, summary: string, exits: string): Command =>
+    berth.command(name).description(summary).addHelpText("after", `\nExit code: ${exits}; 1 on any other failure.`);
+
+  command("init", "describe a cluster as it is in a new stack file, with a project around it if there is none", "0")
+    .option("-s, --stack <name>", "the stack to write a file for", "dev")
+    .option("--context <name>", "the cluster's context (needed unless the kubeconfig has only one)")
+    .addOption(kubeconfig())
+    .option("--workflows", "also write GitHub workflows that review, apply and watch every stack")
+    .action(async (options: InitOptions) => {
+      exitCode = await (await import("./init/command.ts")).init(options);
+    });
+
+  command(
+    "status",
+    "show each node's pools, labels, taints and disks, and whether ODF can serve it",
+    "0; 2 if a mount or host node, or one with an ODF volume in use, lacks a CSI plugin",
+  )
+    .addOption(stack())
+    .option("--context <name>", "the cluster's context; without --stack, no stack is read")
+    .addOption(kubeconfig())
+    .option("--kubelets", "ask each kubelet for its eviction thresholds (needs nodes/proxy)")
+    .addOption(format("text", "json", "html"))
+    .action(async (options: StatusOptions) => {
+      exitCode = await (await import("./status/command.ts")).status(options);
+    });
+
+  command("review", "print the preview as a pull-request comment", "0; 1 if refused, with the report all the same")
+    .addOption(stacks())
+    .addOption(format("markdown", "json"))
+    .action(async (options: ReviewOptions) => {
+      exitCode = await (await import("./review/command.ts")).review(options);
+    });
+
+  command("drift", "show what differs from the last up", "0; 2 on drift")
+    .addOption(stacks())
+    .addOption(format("text", "json"))
+    .action(async (options: DriftOptions) => {
+      exitCode = await (await import("./drift/command.ts")).drift(options);
+    });
+
+  command("release", "drop a stack's claims and leave its entries in place", "0; 1 if you answer no")
+    .addOption(stack())
+    .option("--owner <name>", "drop this owner's claims instead, such as those of a stack that is gone")
+    .option("--context <name>", "the cluster's context; without --stack, no stack is read and --owner is needed")
+    .addOption(kubeconfig())
+    .option("-y, --yes", "do not ask")
+    .action(async (options: ReleaseOptions) => {
+      exitCode = await (await import("./release/command.ts")).release(options);
+    });
+
+  // A reader such as `head` may leave early.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+  try {
+    await berth.parseAsync(argv);
+    return exitCode;
+  } catch (error) {
+    // Node's own message for a file that cannot be read or written names the cause.
+    if (!(error instanceof UserError || (error instanceof Error && "syscall" in error))) throw error;
+    tell(`error: ${error.message}`, "red");
+    return 1;
+  }
+}

@@ -1,0 +1,35 @@
+import { findingText, groupText } from "../../../core/report/text.ts";
+import { printable } from "../../../base/text.ts";
+import { resourceText } from "../resource-text.ts";
+import { onEachStack } from "../stack/each.ts";
+import { paint, print, printJson, tell } from "../terminal.ts";
+import { failedDrift, findDrift, type StackDrift } from "./drift.ts";
+
+export interface DriftOptions {
+  stack?: string[];
+  format: "text" | "json";
+}
+
+function driftText({ stack, verdict, groups, resources, findings }: StackDrift): string {
+  const title =
+    verdict === "drift"
+      ? paint(`Stack ${stack} has drifted. Its last up, run again, would change:`, "yellow")
+      : paint(`Stack ${stack} is as its last up left it.`, "green");
+  const objects = resources.map((resource) => {
+    const operation = resource.operation === "update" ? "changed" : "gone";
+    return printable(resourceText({ ...resource, operation }));
+  });
+  return [title, ...groups.map(groupText), ...objects, ...findings.map(findingText)].join("\n");
+}
+
+export async function drift({ stack, format }: DriftOptions): Promise<number> {
+  const stacks = await onEachStack(stack, { doing: "Checking", run: findDrift, failed: failedDrift });
+  const failed = stacks.filter(({ verdict }) => verdict === "failed");
+  const checked = stacks.filter(({ verdict }) => verdict !== "failed");
+  if (format === "json") printJson({ stacks });
+  else if (checked.length > 0) print(checked.map(driftText).join("\n\n"));
+  for (const { stack: name, errors } of failed) tell(`error: stack ${name}: ${errors.join("\n")}`, "red");
+
+  if (failed.length > 0) return 1;
+  return stacks.some(({ verdict }) => verdict === "drift") ? 2 : 0;
+}

@@ -1,0 +1,37 @@
+import { STORAGE_LABEL } from "../../features/addons/odf/defaults.ts";
+import type { Labels } from "../../kube/objects.ts";
+
+const ROLE_PREFIX = "node-role.kubernetes.io/";
+
+/** A cloud's or an autoscaler's name for the group that made a node, and that keeps its labels and taints. */
+export const AGENT_POOL_LABELS = [
+  "kubernetes.azure.com/agentpool",
+  "eks.amazonaws.com/nodegroup",
+  "cloud.google.com/gke-nodepool",
+  "karpenter.sh/nodepool",
+];
+
+const MANAGED_PREFIX =
+  /(^|\.)(kubernetes\.io|k8s\.io|x-k8s\.io|openshift\.io|rook\.io|ceph\.com|azure\.com|amazonaws\.com|aws\.com|google\.com|gke\.io|ibm-cloud\.com|karpenter\.sh|k8s\.aws|nvidia\.com|kubevirt\.io|ovn\.org|cattle\.io|k3s\.io)\//;
+
+/** Set by Kubernetes, a cloud or a well-known operator, and so no choice of the cluster's owners. */
+export function isManagedLabel(key: string): boolean {
+  return MANAGED_PREFIX.test(key);
+}
+
+export function isRoleLabel(key: string): boolean {
+  return key.startsWith(ROLE_PREFIX) || key === STORAGE_LABEL;
+}
+
+export function agentPoolOf(labels: Labels): string | undefined {
+  return AGENT_POOL_LABELS.map((key) => labels[key]).find(Boolean);
+}
+
+/** The most telling first: `storage`, then any other, and `worker` last. */
+export function rolesOf(labels: Labels): string[] {
+  const roles = Object.keys(labels)
+    .filter((key) => key.startsWith(ROLE_PREFIX))
+    .map((key) => key.slice(ROLE_PREFIX.length))
+    .sort((a, b) => Number(a === "worker") - Number(b === "worker") || (a < b ? -1 : 1));
+  return STORAGE_LABEL in labels ? [...new Set(["storage", ...roles])] : roles;
+}

@@ -1,0 +1,118 @@
+import { changeText, groupTitle } from "../../../core/report/text.ts";
+import type { ChangeGroup, Finding } from "../../../core/report/report.ts";
+import { count, listNames } from "../../../base/text.ts";
+import { resourceText } from "../resource-text.ts";
+import { code, codeBlock, folded, prose } from "./markdown.ts";
+import { type Changes, isEmpty, type StackReview } from "./review.ts";
+import { headline, summaryTable, verdictText } from "./summary.ts";
+
+/** A workflow finds its earlier comment by this. */
+export const MARKER = "<!-- berth review -->";
+
+/** GitHub takes 65,536 characters. Counting bytes is on the safe side, and this leaves a workflow room for a link. */
+const MOST_BYTES = 64_000;
+const MOST_LINES_UNFOLDED = 40;
+
+/** How much of each list and text is shown. */
+interface Detail {
+  names: number;
+  /** For each stack: lines of changes, and findings other than refusals. */
+  lines: number;
+  findings: number;
+  characters: number;
+  /** For each topic of each stack. The rest are counted, so that no kind of refusal goes unmentioned. */
+  refusals: number;
+}
+
+const FULL: Detail = { names: 20, lines: Infinity, findings: Infinity, characters: 1000, refusals: Infinity };
+const BARE: Detail = { names: 1, lines: 0, findings: 0, characters: 300, refusals: Infinity };
+
+/** All else gives way before a refusal does. */
+const DETAILS: Detail[] = [
+  FULL,
+  { ...FULL, names: 5, lines: 400, findings: 60 },
+  { ...FULL, names: 3, lines: 100, findings: 20, characters: 500 },
+  { ...BARE, lines: 20, findings: 5 },
+  BARE,
+  ...[200, 100, 50, 20, 5, 1].map((refusals) => ({ ...BARE, refusals })),
+];
+
+function clipped(text: string, { characters }: Detail): string {
+  return text.length > characters ? `${text.slice(0, characters).toWellFormed()}…` : text;
+}
+
+function cut(lines: readonly string[], most: number): readonly string[] {
+  return lines.length > most ? [...lines.slice(0, most), `… ${count(lines.length - most, "more line")}`] : lines;
+}
+
+function statement({ message, names = [] }: Finding, detail: Detail): string {
+  const shown = names.map((name, index) => (index < detail.names ? code(clipped(name, detail)) : ""));
+  return prose(clipped(message, detail)) + (names.length > 0 ? `: ${listNames(shown, detail.names)}.` : "");
+}
+
+/** Findings with one cure stand together, above it. */
+function findingList(findings: readonly Finding[], label: string, most: number, detail: Detail): string[] {
+  const items = [...Map.groupBy(findings.slice(0, most), ({ cure }) => cure)].flatMap(([cure, alike]) => [
+    ...alike.map((finding) => `- ${label} ${statement(finding, detail)}`),
+    ...(cure ? [`  - **Cure:** ${prose(clipped(cure, detail))}`] : []),
+  ]);
+  return findings.length > most ? [...items, `- ${label} ${findings.length - most} more like these.`] : items;
+}
+
+function findingsOf({ findings }: StackReview, detail: Detail): string {
+  const atLevel = (level: Finding["level"]): Finding[] => findings.filter((finding) => finding.level === level);
+  const refusals = [...Map.groupBy(atLevel("refusal"), ({ topic }) => topic).values()];
+  const allowed = atLevel("warning").filter(({ consent }) => consent);
+  const warnings = atLevel("warning").filter(({ consent }) => !consent);
+  return [
+    ...refusals.flatMap((alike) => findingList(alike, "⛔ **Refused:**", detail.refusals, detail)),
+    ...findingList(
+      allowed.map((each) => ({ ...each, cure: undefined })),
+      "⚠️ **Allowed:**",
+      Math.max(detail.findings, 3),
+      detail,
+    ),
+    ...findingList(warnings, "🟡 **Warning:**", detail.findings, detail),
+    ...findingList(atLevel("note"), "**Note:**", detail.findings, detail),
+  ].join("\n");
+}
+
+function groupLines(group: ChangeGroup, detail: Detail): string[] {
+  const short = (value?: string): string | undefined => value && clipped(value, detail);
+  const changes = group.changes.map((change) => ({ ...change, from: short(change.from), to: short(change.to) }));
+  return [groupTitle(group, detail.names), ...changes.map((change) => `  ${changeText(change)}`)];
+}
+
+function changesBlock(title: string, changes: Changes, detail: Detail): string {
+  if (isEmpty(changes)) return "";
+  const all = [...changes.groups.flatMap((group) => groupLines(group, detail)), ...changes.resources.map(resourceText)];
+  const lines = cut(all, detail.lines);
+  return folded(title, codeBlock(lines), lines.length <= MOST_LINES_UNFOLDED);
+}
+
+function section(review: StackReview, detail: Detail): string[] {
+  if (review.verdict === "unchanged" && review.findings.length === 0) return [];
+  const errors = review.errors.flatMap((error) => error.split("\n")).map((line) => clipped(line, detail));
+  return [
+    `### ${code(review.stack)}: ${verdictText(review.verdict)}`,
+    errors.length > 0 ? codeBlock(cut(errors, detail.refusals + 1)) : "",
+    findingsOf(review, detail),
+    changesBlock("What this change does", review.changes, detail),
+    changesBlock("Drift since the last up, which applying fixes too", review.drift, detail),
+  ];
+}
+
+function render(reviews: readonly StackReview[], detail: Detail): string {
+  const note = detail === FULL ? "" : "Shortened to fit in a comment. `berth review --format json` has everything.";
+  const sections = reviews.flatMap((review) => section(review, detail));
+  return [headline(reviews), summaryTable(reviews), ...sections, note, MARKER].filter(Boolean).join("\n\n");
+}
+
+/** The most detailed comment that GitHub takes. */
+export function comment(reviews: readonly StackReview[]): string {
+  for (const detail of DETAILS) {
+    const text = render(reviews, detail);
+    if (Buffer.byteLength(text) <= MOST_BYTES) return text;
+  }
+  return [headline(reviews), "There is too much to show. Review fewer stacks at once.", MARKER].join("\n\n");
+}

@@ -1,0 +1,39 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import type { LocalWorkspace } from "@pulumi/pulumi/automation/index.js";
+import { PROJECT_FILES } from "../../../components/plugin-entry.ts";
+import { messageOf, UserError } from "../../../base/errors.ts";
+
+/** As Pulumi finds it: this folder or one above. */
+function findProjectRoot(folder = process.cwd()): string | undefined {
+  if (PROJECT_FILES.some((file) => existsSync(join(folder, file)))) return folder;
+  return dirname(folder) === folder ? undefined : findProjectRoot(dirname(folder));
+}
+
+/** The Automation API wraps what the CLI said in its command line, its output and a stack trace. */
+export function pulumiComplaint(error: unknown): string {
+  const message = stripVTControlCharacters(messageOf(error));
+  if (message.includes("spawn pulumi ENOENT")) return "The pulumi command is not on PATH. Install Pulumi first.";
+  const complaints = [...message.matchAll(/^\s*error: (.*)/gm)].map(([, complaint = ""]) => complaint);
+  return complaints.length > 0 ? [...new Set(complaints)].join("\n") : message.trim();
+}
+
+export function askPulumi<T>(asking: Promise<T>): Promise<T> {
+  return asking.catch((error: unknown) => Promise.reject(new UserError(pulumiComplaint(error))));
+}
+
+export async function openWorkspace(): Promise<LocalWorkspace> {
+  const workDir = findProjectRoot();
+  if (!workDir) throw new UserError("There is no Pulumi.yaml in this folder or above it. berth init writes one.");
+  // A stack's kubeconfig may be a path, which the program reads from there.
+  process.chdir(workDir);
+  const { LocalWorkspace } = await import("@pulumi/pulumi/automation/index.js");
+  return askPulumi(LocalWorkspace.create({ workDir }));
+}
+
+export async function selectedStack(workspace: LocalWorkspace): Promise<string> {
+  const selected = await askPulumi(workspace.stack());
+  if (!selected) throw new UserError("No stack is selected. Name one with --stack.");
+  return selected.name;
+}

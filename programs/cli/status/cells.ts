@@ -1,0 +1,33 @@
+import { signalsText } from "../../../features/thresholds/contract/signals.ts";
+import { DEFAULTS } from "../../../features/nodeservice/contract/keys.ts";
+import { valueAt } from "../../../base/json.ts";
+import { isManagedLabel } from "../node-labels.ts";
+import type { Disk } from "./node-report.ts";
+import type { NodeStatus } from "./status.ts";
+
+// What the table and the page both say of a node.
+
+const GIBIBYTE = 1024 ** 3;
+
+export const LABELS_NOTE = "Labels leave out the platform's own and the nodeservice's defaults. The JSON has them all.";
+
+export function chosenLabels({ labels }: NodeStatus): string[] {
+  return Object.entries(labels)
+    .filter(([key, value]) => !isManagedLabel(key) && valueAt(DEFAULTS.labels, [key]) !== value)
+    .map(([key, value]) => (value === "" ? key : `${key}=${value}`));
+}
+
+export function freeDisks({ nodeservice }: NodeStatus): Disk[] {
+  return nodeservice && !nodeservice.isStale ? nodeservice.disks.filter(({ reason }) => !reason) : [];
+}
+
+/** The size of them all after `lead`, or nothing if that of one is unknown. */
+export function sizeText(lead: string, disks: readonly Disk[]): string {
+  if (disks.some(({ size }) => size === undefined)) return "";
+  const gibibytes = disks.reduce((sum, { size = 0 }) => sum + size, 0) / GIBIBYTE;
+  return lead + (gibibytes < 10_000 ? `${Math.floor(gibibytes)}Gi` : `${Math.floor(gibibytes / 1024)}Ti`);
+}
+
+export function thresholdsText({ kubelet }: NodeStatus): string {
+  return kubelet?.evictionHard ? signalsText(kubelet.evictionHard) : "unknown";
+}

@@ -1,0 +1,97 @@
+import { count } from "../../../base/text.ts";
+import { agentPoolOf, rolesOf } from "../node-labels.ts";
+import { freeDisks, sizeText } from "./cells.ts";
+import { shortName } from "./coverage.ts";
+import { html, type Markup } from "./html.ts";
+import type { NodeStatus, Status } from "./status.ts";
+
+/** With more nodes than this, each is a small square with no name on it. */
+const MOST_NAMED = 60;
+
+/** From the best to the worst. */
+export const HEALTHS = ["good", "down", "warn", "bad"] as const;
+type Health = (typeof HEALTHS)[number];
+
+const LEGEND: Record<Health, string> = {
+  good: "fine",
+  warn: "lacks a plugin, or failed validation",
+  bad: "lacks a plugin that it needs",
+  down: "not Ready",
+};
+
+export function healthOf({ isStranded, ready, storage, nodeservice }: NodeStatus): Health {
+  if (isStranded) return "bad";
+  if (!ready) return "down";
+  return storage.some(({ state }) => state !== "ready") || nodeservice?.validation?.status === "failed"
+    ? "warn"
+    : "good";
+}
+
+function troubleOf({ storage, ready, nodeservice }: NodeStatus): string | undefined {
+  const lacking = storage.filter(({ state }) => state !== "ready").map(({ driver }) => shortName(driver));
+  if (!ready) return "not Ready";
+  if (lacking.length > 0) return `no ${lacking.join(", ")}`;
+  return nodeservice?.validation?.status === "failed" ? "validation failed" : undefined;
+}
+
+function square(node: NodeStatus): Markup {
+  const title = [node.name, troubleOf(node)].filter(Boolean).join(": ");
+  return html`<a class="square ${healthOf(node)}" href="#node-${node.name}" title="${title}"></a>`;
+}
+
+function tile(node: NodeStatus): Markup {
+  const free = freeDisks(node);
+  const disks =
+    free.length > 0 ? `${count(free.length, "free disk")}${sizeText(", ", free)}` : node.nodeservice && "no free disk";
+  return html`<a class="tile ${healthOf(node)}" href="#node-${node.name}">
+    <b>${node.name}</b><small>${troubleOf(node) ?? disks}</small>
+  </a>`;
+}
+
+function sorted<T>(groups: Map<string, T>): [string, T][] {
+  return [...groups].sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+}
+
+/** A stack's pools, and then the nodes that are in none, by what they are for. */
+function groupsOf({ pools, nodes, stack }: Status): { title: string; note?: string; members: NodeStatus[] }[] {
+  const others = Map.groupBy(
+    nodes.filter((node) => node.pools.length === 0),
+    ({ labels }) => agentPoolOf(labels) ?? rolesOf(labels)[0] ?? "no role",
+  );
+  return [
+    ...pools.map(({ name, odf }) => ({
+      title: name,
+      note: `odf: ${odf}`,
+      members: nodes.filter((node) => node.pools.includes(name)),
+    })),
+    ...sorted(others).map(([title, members]) => ({ title, note: stack && "in no pool", members })),
+  ];
+}
+
+export function nodeMap(status: Status): Markup {
+  const isDense = status.nodes.length > MOST_NAMED;
+  const rackOf = ({ rack, labels }: NodeStatus): string => rack ?? labels["topology.kubernetes.io/zone"] ?? "no rack";
+  const groups = groupsOf(status).map(({ title, note, members }) => {
+    const racks = sorted(Map.groupBy(members, rackOf)).map(
+      ([rack, nodes]) =>
+        html`<div class="rack">
+          <h4>${rack}</h4>
+          <div class="nodes">${nodes.map(isDense ? square : tile)}</div>
+        </div>`,
+    );
+    return html`<div class="card pool ${members.length > MOST_NAMED && "wide"}">
+      <h3>${title} <small>${[count(members.length, "node"), note].filter(Boolean).join(" · ")}</small></h3>
+      <div class="racks">${racks}</div>
+    </div>`;
+  });
+  const legend = Object.entries(LEGEND).map(
+    ([health, text]) => html`<span><i class="square ${health}"></i>${text}</span>`,
+  );
+  return html`<section>
+    <header>
+      <h2>Pools and racks</h2>
+      <p class="legend">${legend}</p>
+    </header>
+    <div class="map">${groups}</div>
+  </section>`;
+}

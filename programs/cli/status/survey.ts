@@ -1,0 +1,133 @@
+import { readNodes } from "../../../kube/cluster.ts";
+import { thresholdsInEffect } from "../../../features/thresholds/kubelets.ts";
+import { driversUsedBy, readVolumes } from "../../../core/guards/impact-input.ts";
+import type { Membership } from "../../../features/pools/members.ts";
+import type { Pool } from "../../../features/pools/schema.ts";
+import { RACK } from "../../../features/nodeservice/contract/keys.ts";
+import { type Finding, ifPermitted } from "../../../core/report/report.ts";
+import { type Discovery, discoverOdf } from "../../../features/addons/odf/discover.ts";
+import { releaseText } from "../../../features/addons/odf/releases.ts";
+import { driverServedBy } from "../../../features/addons/odf/workloads.ts";
+import type { KubeApi } from "../../../kube/api.ts";
+import { PODS, within } from "../../../kube/collections.ts";
+import { isReady, nameOf, type Node, type Pod, type Workload } from "../../../kube/objects.ts";
+import { isAlive, podName, podsOn } from "../../../kube/pods.ts";
+import { taintText } from "../../../kube/taints.ts";
+import { count } from "../../../base/text.ts";
+import { progress } from "../terminal.ts";
+import { coverageOf, isGap, pluginsOf } from "./coverage.ts";
+import { findDefaultsOff } from "./defaults-off.ts";
+import { type Gap, gapFindings, matters, nodeFindings } from "./findings.ts";
+import { reportOn } from "./node-report.ts";
+import type { NodeStatus, Status } from "./status.ts";
+
+export interface Snapshot {
+  context: string;
+  nodes: Node[];
+  discovery: Discovery;
+  /** Missing without the permission to list them. */
+  pluginPods?: Pod[];
+  skipped: Finding[];
+}
+
+function podsOf(api: KubeApi, { metadata: { namespace = "" }, spec }: Workload): Promise<Pod[]> {
+  const labelSelector = Object.entries(spec.selector.matchLabels ?? {}).map((pair) => pair.join("="));
+  return api.list<Pod>(within(namespace, PODS), { labelSelector: labelSelector.join(), keep: isAlive });
+}
+
+export async function readSnapshot(api: KubeApi): Promise<Snapshot> {
+  const skipped: Finding[] = [];
+  async function readOdf(): Promise<Pick<Snapshot, "discovery" | "pluginPods">> {
+    const discovery = await discoverOdf(api);
+    const listing = Promise.all(discovery.workloads.filter(driverServedBy).map((plugin) => podsOf(api, plugin)));
+    const pods = await ifPermitted("the check that CSI plugins are Ready", listing, skipped);
+    return { discovery, pluginPods: pods?.flat() };
+  }
+  const { context } = await api.identity();
+  const [nodes, odf] = await Promise.all([readNodes(api), readOdf()]);
+  return { context, nodes, ...odf, skipped };
+}
+
+/** By node and driver: the pods that use its volumes there. Only nodes with a gap are looked at. */
+async function readUsers(
+  api: KubeApi,
+  nodes: ReadonlySet<string>,
+): Promise<(node: string, driver: string) => string[]> {
+  const pods = await podsOn(api, nodes);
+  const volumes = await readVolumes(api, pods);
+  const byNode = Map.groupBy(pods, ({ spec }) => spec.nodeName);
+  return (node, driver) =>
+    (byNode.get(node) ?? []).filter((pod) => driversUsedBy(pod, { volumes }).includes(driver)).map(podName);
+}
+
+async function readKubelets(api: KubeApi, nodes: readonly Node[]): Promise<Map<string, NodeStatus["kubelet"]>> {
+  progress(`Asking ${count(nodes.length, "kubelet")}`);
+  const readings = [...(await thresholdsInEffect(api, nodes))];
+  return new Map(readings.map(([name, { value, whyNot }]) => [name, { evictionHard: value?.hard, whyNot }]));
+}
+
+function poolsByNode(memberships: readonly Membership[]): Map<string, Pool[]> {
+  const pools = new Map<string, Pool[]>();
+  for (const { pool, members } of memberships) {
+    for (const { name } of members) pools.set(name, [...(pools.get(name) ?? []), pool]);
+  }
+  return pools;
+}
+
+export async function survey(
+  api: KubeApi,
+  { context, nodes, discovery, pluginPods, skipped }: Snapshot,
+  { memberships = [], kubelets = false }: { memberships?: readonly Membership[]; kubelets?: boolean } = {},
+): Promise<Status> {
+  const { odf, namespace, workloads, obstacle } = discovery;
+  const plugins = pluginsOf(discovery, pluginPods);
+  const poolsOf = poolsByNode(memberships);
+  const covered = nodes.map((node) => ({ node, storage: plugins.map((plugin) => coverageOf(plugin, node)) }));
+
+  const withGaps = new Set(covered.filter(({ storage }) => storage.some(isGap)).map(({ node }) => nameOf(node)));
+  const [usersOf, thresholds] = await Promise.all([
+    ifPermitted("the check for volumes in use", readUsers(api, withGaps), skipped),
+    kubelets ? readKubelets(api, nodes) : undefined,
+  ]);
+  const gaps = covered.flatMap(({ node, storage }) =>
+    storage.filter(isGap).map((coverage): Gap => ({
+      node: nameOf(node),
+      coverage,
+      pool: poolsOf.get(nameOf(node))?.find((pool) => pool.odf !== "none")?.name,
+      users: usersOf?.(nameOf(node), coverage.driver) ?? [],
+    })),
+  );
+  const stranded = new Set(gaps.filter(matters).map(({ node }) => node));
+
+  const statuses = covered.map(({ node, storage }): NodeStatus => {
+    const { name, labels = {}, annotations } = node.metadata;
+    return {
+      name,
+      ready: isReady(node),
+      pools: (poolsOf.get(name) ?? []).map((pool) => pool.name),
+      rack: annotations?.[RACK],
+      labels,
+      taints: (node.spec?.taints ?? []).map(taintText),
+      nodeservice: reportOn(node),
+      storage,
+      isStranded: stranded.has(name),
+      kubelet: thresholds?.get(name),
+    };
+  });
+  const findings: Finding[] = [
+    ...gapFindings(gaps),
+    ...(obstacle ? [{ level: "warning", topic: "odf", message: obstacle } as const] : []),
+    ...(odf ? findDefaultsOff(odf, workloads) : []),
+    ...nodeFindings(statuses),
+    ...skipped,
+  ];
+  return {
+    context,
+    time: new Date().toISOString().replace(/\.\d+/, ""),
+    odf: namespace === undefined ? undefined : { namespace, release: odf && releaseText(odf.release) },
+    drivers: plugins.map(({ driver }) => driver),
+    pools: memberships.map(({ pool, members }) => ({ name: pool.name, odf: pool.odf, nodes: members.length })),
+    nodes: statuses,
+    findings: findings.toSorted((a, b) => Number(b.level === "refusal") - Number(a.level === "refusal")),
+  };
+}

@@ -1,0 +1,39 @@
+import { resolve } from "node:path";
+import type { ClusterAddress } from "../../kube/address.ts";
+import { KubeApi } from "../../kube/api.ts";
+import type { Stack } from "./stack/stack.ts";
+import { progress } from "./terminal.ts";
+
+export interface TargetOptions extends ClusterAddress {
+  stack?: string;
+}
+
+export interface Target {
+  api: KubeApi;
+  /** Missing where only a cluster was named. */
+  stack?: Stack;
+}
+
+/** Does some work on a stack's cluster, or on a cluster alone. Pulumi is loaded only for a stack. */
+export async function onTarget<T>(options: TargetOptions, work: (target: Target) => Promise<T>): Promise<T> {
+  const { stack: asked, context, kubeconfig } = options;
+  async function start(target: Target): Promise<T> {
+    const reading = `Reading the cluster of context ${(await target.api.identity()).context}`;
+    progress(target.stack?.hide(reading) ?? reading);
+    return work(target);
+  }
+  if (asked === undefined && (context ?? kubeconfig) !== undefined)
+    return start({ api: new KubeApi({ context, kubeconfig }) });
+
+  const flags = { context, kubeconfig: kubeconfig && resolve(kubeconfig) };
+  const { openWorkspace, selectedStack } = await import("./stack/workspace.ts");
+  const { connect, hidingErrors, openStack } = await import("./stack/stack.ts");
+  const workspace = await openWorkspace();
+  const name = asked ?? (await selectedStack(workspace));
+  progress(`Reading stack ${name}`);
+  const stack = await openStack(workspace, name);
+  return hidingErrors(
+    stack,
+    connect(stack, stack.sites, flags).then((api) => start({ api, stack })),
+  );
+}

@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { outstandingIn } from "../../../features/addons/odf/readiness.ts";
+import { partOf } from "../../../features/addons/odf/workloads.ts";
+import { waitFor } from "../../../core/steps/wait.ts";
+import { freshInstall } from "../../../sandbox/stand-ins/odf/fresh-install.ts";
+import { memoryWorld, odfStack, XYZ } from "../../support/odf-world.js";
+
+const READY = { conditions: [{ type: "Ready", status: "True" }] };
+
+function workload(name, spec = {}) {
+  const object = {
+    metadata: { name },
+    spec: { selector: { matchLabels: { app: name } }, template: { spec: {} }, ...spec },
+  };
+  return { ...object, kind: "Workload", part: partOf(object) };
+}
+
+function outstanding(workloads, rest = {}) {
+  const parts = ["noobaa", "mds", "nodePlugin:a.csi.ceph.com"];
+  const routes = parts.map((part) => ({
+    kind: "Kind",
+    object: { metadata: { name: "o" } },
+    list: ["spec", "tolerations"],
+    parts: [part],
+    implied: [],
+  }));
+  return outstandingIn({
+    routes,
+    wanted: { nodePlugins: [], others: [XYZ] },
+    workloads,
+    pods: [],
+    landings: [],
+    down: [],
+    ...rest,
+  });
+}
+
+describe("the wait for ODF", () => {
+  it("is only for workloads that an operator looks after", () => {
+    const names = ["noobaa-core", "rook-ceph-mds-ocs-cephfilesystem-a", "rook-ceph-mds-myfs-a"];
+    const lines = outstanding([...names.map((name) => workload(name)), workload("noobaa-db-pg", { replicas: 0 })]);
+    assert.deepEqual(
+      lines.map((line) => line.split(" ")[1]),
+      names.slice(0, 2),
+    );
+  });
+
+  it("counts a pool's pods as NooBaa's", () => {
+    assert.equal(partOf({ metadata: { name: "noobaa-default-backing-store-noobaa-pod-1a2b" } }), "noobaa");
+  });
+
+  it("has no route to a part that the operator only made once", async () => {
+    const managedResources = {
+      cephFilesystems: { reconcileStrategy: "init" },
+      cephCluster: { reconcileStrategy: "ignore" },
+    };
+    const world = memoryWorld(freshInstall({ storageCluster: { managedResources } }));
+    await odfStack(world).up({ odf: { tolerations: XYZ } });
+    const keys = Object.keys(world.find("StorageCluster").spec.placement);
+    assert.deepEqual(
+      ["all", "mds", "rgw"].filter((key) => keys.includes(key)),
+      ["rgw"],
+    );
+  });
+
+  it("names the node that holds up a rollout, and goes on without the rollout if the taint evicts nothing", () => {
+    const name = "a.csi.ceph.com-nodeplugin";
+    const plugin = workload(name, { template: { spec: { tolerations: [{ operator: "Exists" }] } } });
+    const pods = [{ metadata: { name: "old", labels: { app: name } }, spec: { nodeName: "n" }, status: READY }];
+    const landing = (effect) => [{ node: { metadata: { name: "n" }, status: READY }, taints: [{ key: "x", effect }] }];
+    assert.match(
+      outstanding([plugin], { pods, landings: landing("NoExecute"), down: ["far"] })[0],
+      /waits for far to be Ready/,
+    );
+    assert.deepEqual(outstanding([plugin], { pods, landings: landing("NoSchedule"), down: ["far"] }), []);
+    assert.match(outstanding([plugin], { pods, landings: landing("NoSchedule") })[0], /has not been replaced yet/);
+  });
+
+  it("does not time out while a rollout gets on elsewhere", async () => {
+    const run = { signal: new AbortController().signal, progress() {} };
+    function waiting(headway) {
+      let polls = 0;
+      const outstanding = async () => (++polls < 4 ? ["a node"] : []);
+      return waitFor({ what: "it", advice: "", patienceMs: 50, outstanding, headway: () => headway(polls) }, run);
+    }
+    await waiting((polls) => polls);
+    await assert.rejects(
+      waiting(() => 1),
+      /No progress/,
+    );
+  });
+});

@@ -1,0 +1,123 @@
+import assert from "node:assert/strict";
+import { parseConfig } from "../../../planner/config.ts";
+import { findMembers } from "../../../features/pools/members.ts";
+import { planPools } from "../../../features/pools/plan.ts";
+import { reviewMembers } from "../../../features/pools/preflight.ts";
+import { findingText, groupText } from "../../../core/report/text.ts";
+
+const site = { owner: "berth/test", scope: "berth", allow: [] };
+const node = (name, labels = {}, annotations = {}) => ({ metadata: { name, labels, annotations } });
+
+function plan(pools, nodes, runsNodeservice = false) {
+  const memberships = findMembers(parseConfig({ pools }, { context: "test" }).pools, nodes, {
+    ...site,
+    runsNodeservice,
+  });
+  const { overlay, report, preflight: spec } = planPools(memberships, nodes, site);
+  const text = [...report.changes.map(groupText), ...report.findings.map(findingText)].join("\n");
+  return { nodes: overlay.objects.map(({ after }) => after), text, spec };
+}
+
+describe("node pools", () => {
+  it("show each change once, under the nodes that share it", () => {
+    const nodes = [node("a", { zone: "1", tier: "old" }), node("b", { zone: "2", tier: "old" })];
+    assert.equal(
+      plan({ p: { selector: "zone", labels: { tier: "new" }, taints: "x:NoSchedule", rackFromLabel: "zone" } }, nodes)
+        .text,
+      [
+        "2 Nodes: a, b",
+        "  label tier: old → new",
+        "  taint: (none) → x:NoSchedule",
+        "Node a",
+        "  annotation hpe.com/rack: (none) → 1",
+        "Node b",
+        "  annotation hpe.com/rack: (none) → 2",
+      ].join("\n"),
+    );
+  });
+
+  it("settle after one run, even if they change the labels that they select by", () => {
+    const pools = {
+      rename: { selector: "tier=old", labels: { tier: "new", zone: "9" }, rackFromLabel: "zone" },
+      chained: { selector: "tier=new", mayBeEmpty: true, labels: { second: "yes" } },
+    };
+    const { nodes } = plan(pools, [node("a", { tier: "old" })]);
+    assert.deepEqual(
+      [nodes[0].metadata.labels, nodes[0].metadata.annotations["hpe.com/rack"]],
+      [{ tier: "new", zone: "9" }, "9"],
+    );
+    assert.equal(plan(pools, nodes).text, "");
+  });
+
+  it("let go of a node that loses the label which they select by and merely restate", () => {
+    const pools = {
+      p: { selector: "tier=infra", mayBeEmpty: true, labels: { tier: "infra" }, taints: "x:NoSchedule" },
+    };
+    const [applied] = plan(pools, [node("a", { tier: "infra" })]).nodes;
+    const [left] = plan(pools, [{ ...applied, metadata: { ...applied.metadata, labels: { tier: "other" } } }]).nodes;
+    assert.deepEqual(left, node("a", { tier: "other" }));
+  });
+
+  it("do not select by the defaults of their own stack's agent", () => {
+    const nodes = [
+      node("a", { "hpe.com/compute": "true" }, { "berth/defaults": '{"labels":{"hpe.com/compute":"true"}}' }),
+    ];
+    const pools = { p: { selector: "hpe.com/compute", mayBeEmpty: true, labels: { a: "b" } } };
+    assert.equal(plan(pools, nodes, true).text, "");
+    assert.match(plan(pools, nodes, false).text, /label a/);
+  });
+
+  it("may overlap, but not disagree", () => {
+    const nodes = [node("a", { x: "" }), node("b")];
+    const pools = (second) => ({
+      one: { selector: "x", labels: { tier: "1" } },
+      two: { nodes: ["a", "b"], ...second },
+    });
+    assert.equal(plan(pools({ labels: { tier: "1" } }), nodes).text, "2 Nodes: a, b\n  label tier: (none) → 1");
+    assert.match(
+      plan(pools({ labels: { tier: "2" } }), nodes).text,
+      /^For label tier, pool one sets "1" and pool two sets "2"\. Both have: a\./,
+    );
+    assert.match(plan(pools({ remove: { labels: "tier" } }), nodes).text, /pool two removes it/);
+  });
+
+  it("point to remove when usenode is false, and name nodes that have no rack label", () => {
+    const { text } = plan({ p: { nodes: "a", usenode: false, rackFromLabel: "zone" } }, [node("a")]);
+    assert.match(text, /remove: \{ labels: \[hpe.com\/usenode\] \}/);
+    assert.match(text, /sets none where that is missing: a\./);
+  });
+
+  it("refuse to take a node's annotations past 256 KiB", () => {
+    assert.match(
+      plan({ p: { nodes: "a", labels: { a: "b" } } }, [node("a", {}, { big: "x".repeat(262_100) })]).text,
+      /limit of 256 KiB on: a\./,
+    );
+  });
+
+  it("keep a value from the cluster as text", () => {
+    const { text } = plan({ p: { nodes: "a", annotations: { note: "new" } } }, [
+      node("a", {}, { note: "\u001b[2J\nerror: x" }),
+    ]);
+    assert.equal(text, "Node a\n  annotation note: \\u001b[2J\\u000aerror: x → new");
+  });
+
+  describe("that find nothing", () => {
+    const nodes = [node("a", { x: "" })];
+    const review = (pools, before) => () => reviewMembers(plan(pools, []).spec, before && plan(before, nodes).spec);
+
+    it("are refused if they never did", () => {
+      assert.throws(
+        review({ p: { selector: "x" }, q: { nodes: "a" } }),
+        /p\.selector: matches no node.*\n.*q\.nodes: the cluster has no node a/,
+      );
+      assert.throws(review({ p: { selector: "typo" } }, { p: { selector: "x" } }), /matches no node/);
+      assert.throws(review({ p: { nodes: ["a", "typo"] } }, { p: { nodes: "a" } }), /has no node typo;/);
+    });
+
+    it("are let through if their nodes have gone since, or if they may be empty", () => {
+      const pools = { p: { selector: "x" }, q: { nodes: "a" } };
+      assert.doesNotThrow(review(pools, pools));
+      assert.doesNotThrow(review({ p: { selector: "x", mayBeEmpty: true }, q: { nodes: "b", mayBeEmpty: true } }));
+    });
+  });
+});

@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { nodesByPool } from "../../../features/thresholds/openshift/match.ts";
+import { planKubeletConfigs } from "../../../features/thresholds/openshift/plan.ts";
+import { reboots, revise } from "../../../features/thresholds/openshift/revision.ts";
+import { KUBELET_DEFAULTS } from "../../../features/thresholds/contract/signals.ts";
+import { findingText } from "../../../core/report/text.ts";
+import { machineConfigPool } from "../../../sandbox/stand-ins/machine-config-crds.ts";
+import { render, SUFFIX } from "../../../sandbox/stand-ins/machine-config-render.ts";
+
+const MEMORY = { "memory.available": "750Mi" };
+const pools = ["worker", "infra"].map((name) => ({
+  ...machineConfigPool(name),
+  metadata: { name, labels: { name, "berth/machine-config-pool": name } },
+}));
+const [worker, infra] = pools;
+
+function theirs(rank, selected, kubeletConfig, { type = "Success", labels } = {}) {
+  return {
+    metadata: { name: `theirs-${rank}`, labels, annotations: { [SUFFIX]: String(rank || "") } },
+    spec: {
+      machineConfigPoolSelector: { matchExpressions: [{ key: "name", operator: "In", values: selected }] },
+      kubeletConfig,
+    },
+    status: {
+      conditions: [
+        { type: "Failure", status: "True" },
+        { type, status: "True", message: "bad" },
+      ],
+    },
+  };
+}
+
+/** The KubeletConfigs once the writes are made and the operator has ranked the new one. */
+function applied(configs, { writes }) {
+  const touched = new Set(writes.map(({ before }) => before));
+  const rank = String(Math.max(-1, ...configs.map(({ metadata }) => Number(metadata.annotations[SUFFIX]))) + 1 || "");
+  const ranked = (config) => ({ ...config, metadata: { annotations: { [SUFFIX]: rank }, ...config.metadata } });
+  return [
+    ...configs.filter((config) => !touched.has(config)),
+    ...writes.flatMap(({ after }) => (after ? ranked(after) : [])),
+  ];
+}
+
+function findings(configs, kubeletVersion = "v1.31.0") {
+  const node = {
+    metadata: { name: "a", labels: { "node-role.kubernetes.io/infra": "" } },
+    status: { nodeInfo: { kubeletVersion } },
+  };
+  const target = { pool: infra, wanted: MEMORY, isBehind: true, subjects: [] };
+  const { report } = planKubeletConfigs([target], { pools, configs }, nodesByPool([node], pools));
+  return report.findings.map((finding) => `${finding.level}: ${findingText(finding)}`).join("\n");
+}
+
+describe("thresholds among other people's KubeletConfigs", () => {
+  it("change nothing else that the operator renders, need no second write, and come off without a trace", () => {
+    const settings = fc.record(
+      {
+        maxPods: fc.constantFrom(300, 500),
+        evictionHard: fc.constantFrom({ "imagefs.inodesFree": "5%" }, { "memory.available": "1Gi" }),
+      },
+      { requiredKeys: ["maxPods"], noNullPrototype: true },
+    );
+    const selected = fc.constantFrom(["worker"], ["infra"], ["worker", "infra"], ["gpu"]);
+    const others = fc
+      .array(fc.tuple(selected, settings), { maxLength: 4 })
+      .map((all) => all.map((args, rank) => theirs(rank, ...args)));
+    const series = fc.array(fc.constantFrom(MEMORY, { "nodefs.available": "15%" }, { "memory.available": "5%" }), {
+      maxLength: 3,
+    });
+
+    const property = fc.property(others, series, (original, wishes) => {
+      const rendered = (pool, configs) => render(pool, pools, configs).settings;
+      const before = rendered(infra, original);
+      let configs = original;
+      for (const wanted of wishes) {
+        const [revision, last] = [revise(infra, wanted, { pools, configs }), render(infra, pools, configs).name];
+        configs = applied(configs, revision);
+        const evictionHard = { ...(before.evictionHard ?? KUBELET_DEFAULTS), ...wanted };
+        assert.deepEqual(rendered(infra, configs), { ...before, evictionHard });
+        assert.deepEqual(rendered(worker, configs), rendered(worker, original));
+        assert.equal(reboots(revision), render(infra, pools, configs).name !== last);
+        assert.deepEqual(revise(infra, wanted, { pools, configs }).writes, []);
+      }
+      assert.deepEqual(new Set(applied(configs, revise(infra, {}, { pools, configs }))), new Set(original));
+    });
+    fc.assert(property, { seed: 7, numRuns: 300 });
+  });
+
+  it("keep the defaults on where theirs has an empty evictionHard, and give that back", () => {
+    for (const selected of [["infra"], ["worker"]]) {
+      const original = [theirs(0, selected, { evictionHard: {} })];
+      const configs = applied(original, revise(infra, MEMORY, { pools, configs: original }));
+      assert.deepEqual(render(infra, pools, configs).settings.evictionHard, { ...KUBELET_DEFAULTS, ...MEMORY });
+      assert.deepEqual(revise(infra, MEMORY, { pools, configs }).writes, []);
+      assert.deepEqual(applied(configs, revise(infra, {}, { pools, configs })), original);
+    }
+  });
+
+  it("leave alone those of a pool whose name ends in a number", () => {
+    const sibling = { ...machineConfigPool("infra-1"), metadata: { name: "infra-1" } };
+    const state = { pools: [...pools, sibling], configs: [theirs(0, ["infra", "worker"], {})] };
+    const configs = applied(state.configs, revise(sibling, MEMORY, state));
+    const { writes } = revise(infra, MEMORY, { ...state, configs });
+    assert.deepEqual(
+      writes.map(({ before }) => before),
+      [undefined],
+    );
+  });
+
+  it("are refused while one of those has failed, going by its last condition", () => {
+    assert.match(findings([theirs(0, ["infra"], {}, { type: "Failure" })]), /refusal: .*theirs-0 has failed/);
+    assert.doesNotMatch(findings([theirs(0, ["infra"], {})]), /has failed/);
+  });
+
+  it("are refused when the pool has no rank left for another", () => {
+    assert.match(findings([theirs(9, ["infra", "worker"], {})]), /refusal: .*ten KubeletConfigs/);
+    assert.doesNotMatch(findings([theirs(8, ["infra", "worker"], {})]), /ten KubeletConfigs/);
+  });
+
+  it("are refused on OpenShift 4.14 where worker's would win by its name", () => {
+    assert.match(findings([theirs(0, ["worker"], {})], "v1.27.16"), /refusal: Before OpenShift 4\.15/);
+    assert.doesNotMatch(findings([theirs(0, ["worker"], {})], "v1.28.15"), /4\.15/);
+  });
+
+  it("come with a warning where Argo CD would revert the edit", () => {
+    const labels = { "argocd.argoproj.io/instance": "cluster" };
+    assert.match(findings([theirs(0, ["infra"], {}, { labels })]), /warning: Argo CD manages KubeletConfig theirs-0/);
+  });
+});
