@@ -1,34 +1,19 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
-import { useCluster } from "../support/cluster.js";
-import { NO_PREVIEW, succeeds } from "../support/snapshot.js";
+import { claimsOf, declare, driven, rolloutOf, upInline } from "../support/driving.js";
+import { fitted, historyOf } from "../support/histories.js";
+import { Model, withoutAbsent } from "../support/model.js";
+import { POD_NODE, useModelCluster } from "../support/model-cluster.js";
+import { fails, NO_PREVIEW } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 
-// `npm run test:model` runs many more histories, from a new seed.
-const RUNS = Number(process.env.MODEL_RUNS ?? 1);
-const SEED = Number(process.env.MODEL_SEED ?? (process.env.MODEL_RUNS ? Date.now() % 1e6 : 7));
+// `npm run test:model` runs many more histories, from a new seed. MODEL_RUNS=1 MODEL_SEED=n plays one of them again.
+const { MODEL_RUNS, MODEL_SEED } = process.env;
+const RUNS = Number(MODEL_RUNS ?? 2);
+const FIRST_SEED = Number(MODEL_SEED ?? (MODEL_RUNS ? Date.now() % 1e6 : 81827));
 
-const NODES = [
-  { name: "a", labels: { left: "", one: "0" }, taints: [{ key: "one", value: "0", effect: "NoSchedule" }] },
-  { name: "b", labels: { left: "", two: "1" } },
-  { name: "c" },
-];
-const MEMBERS = { left: ["a", "b"], "!left": ["c"], "kubernetes.io/os": ["a", "b", "c"] };
-const SLOTS = ["label one", "label two", "taint one", "taint two"];
+const WAYS = ["target", "replace", "rename", "retype", "move", "inline"];
 
-/** The model's view of a cluster: by `node kind key`, the value. */
-async function stateOf(cluster) {
-  const entries = (await cluster.list("/api/v1/nodes")).flatMap(
-    ({ metadata: { name, labels }, spec: { taints = [] } }) => [
-      ...Object.entries(labels).map(([key, value]) => [`${name} label ${key}`, value]),
-      ...taints.map(({ key, value }) => [`${name} taint ${key}`, value]),
-    ],
-  );
-  return Object.fromEntries(entries);
-}
-
-/** A wish maps slots to a value, or to null for "must be absent". */
-function configOf({ selector, wish }) {
+function settingsOf({ selector, odf, wish }) {
   const of = (kind, isRemoval) =>
     Object.entries(wish).flatMap(([slot, value]) =>
       slot.startsWith(kind) && (value === null) === isRemoval ? [[slot.split(" ")[1], value]] : [],
@@ -38,18 +23,20 @@ function configOf({ selector, wish }) {
     taints: of("taint", true).map(([key]) => `${key}:NoSchedule`),
   };
   const taints = of("taint", false).map(([key, value]) => `${key}=${value}:NoSchedule`);
-  return { pools: { p: { selector, labels: Object.fromEntries(of("label", false)), taints, remove } } };
+  return { pools: { p: { selector, odf, labels: Object.fromEntries(of("label", false)), taints, remove } } };
 }
 
-const claimsOf = ({ selector, wish }) =>
-  Object.fromEntries(
-    MEMBERS[selector].flatMap((node) => Object.entries(wish).map(([slot, value]) => [`${node} ${slot}`, value])),
-  );
+async function drive(stack, { way, resources, isInline, pool, shape }) {
+  if (way === "destroy") return stack.destroy(NO_PREVIEW);
+  const [claims, rollout] = [claimsOf(shape.name), rolloutOf(shape.name)];
+  const urns = { claims: [claims], rollout: [rollout], both: [claims, rollout], all: ["**"] };
+  const [component, options] = [{ ...shape, settings: settingsOf(pool) }, resources ? { [way]: urns[resources] } : {}];
+  await declare(stack, component);
+  return isInline ? upInline(stack, component, options) : stack.up(driven(options));
+}
 
-const withoutAbsent = (state) => Object.fromEntries(Object.entries(state).filter(([, value]) => value !== null));
-
-/** The state after the changes that a preview printed. */
-function asPreviewed(state, output) {
+/** The state after the changes that a run showed as its plan. */
+function asShown(state, output) {
   const next = { ...state };
   let nodes = [];
   for (const line of output.slice(output.indexOf("Diagnostics:")).split("\n")) {
@@ -66,101 +53,117 @@ function asPreviewed(state, output) {
   return withoutAbsent(next);
 }
 
-async function editAsOther(cluster, place, value) {
-  const [node, kind, key] = place.split(" ");
-  if (kind === "label") return cluster.patch(`/api/v1/nodes/${node}`, { metadata: { labels: { [key]: value } } });
-  const others = ((await cluster.node(node)).spec.taints ?? []).filter((taint) => taint.key !== key);
-  await cluster.patch(`/api/v1/nodes/${node}`, {
-    spec: { taints: value ? [...others, { key, value, effect: "NoSchedule" }] : others },
-  });
+/** Holds the result of a run against the model, and gives the model that follows. */
+async function check(world, model, run, { writes, ...result }) {
+  const refusals = model.refusalsOf(run);
+  if (result.ok) assert.ok(!refusals.some(({ isCertain }) => isCertain), "it had to be refused");
+  else {
+    assert.notDeepEqual(refusals, [], "it failed, and nothing called for a refusal");
+    await fails(result, new RegExp(refusals.map(({ says }) => says).join("|")));
+  }
+  if (!result.ok || model.isIdle(run)) assert.deepEqual(writes, [], "it had to write nothing");
+
+  const applied = result.ok && !(run.way === "target" && run.resources === "claims");
+  const next = applied ? model.after(run.stack, run.pool) : model;
+  const state = await world.state();
+  // Promises 1 and 5: all of others' is there, and of berth's only what is still wanted.
+  assert.deepEqual(state, next.state);
+  await world.assertTolerations(next.tolerations);
+  // Promise 2.
+  if (applied && run.pool) assert.deepEqual(state, asShown(model.state, result.output), "it did what it did not show");
+  // Promises 3 and 4: at no moment did a pool's taint, or any on the pod's node, keep the CSI plugins away.
+  const isGuarded = ({ key, value }, node) =>
+    (node === model.podNode && model.serves(node)) ||
+    [model, next].every((either) => either.covers(node, `${key}=${value}`));
+  assert.deepEqual(world.replay(isGuarded).gaps, []);
+  if (next.podNode && next.serves(next.podNode)) await world.assertPluginsReady(next.podNode);
+  return next;
 }
 
-const value = fc.constantFrom("1", "1", "2", null);
-const stackName = fc.constantFrom("x", "y");
-const step = fc.oneof(
-  {
-    weight: 4,
-    arbitrary: fc.record({
-      up: stackName,
-      selector: fc.constantFrom(...Object.keys(MEMBERS)),
-      wish: fc.dictionary(fc.constantFrom(...SLOTS), value, { minKeys: 1, maxKeys: 3 }),
-    }),
-  },
-  { weight: 1, arbitrary: fc.record({ destroy: stackName }) },
-  {
-    weight: 4,
-    arbitrary: fc.record({
-      node: fc.constantFrom("a", "b", "c"),
-      slot: fc.constantFrom(...SLOTS, "label theirs", "taint theirs"),
-      value: fc.constantFrom("9", null),
-    }),
-  },
-);
+/** Plays a history and destroys its stacks. `note` is told of each run, and whether it succeeded. */
+async function play(world, history, note) {
+  const { cluster } = world;
+  const [stacks, shapes, steps] = [{}, {}, []];
+  let model = new Model(world.base, POD_NODE);
+  let isSettled = false;
 
-async function play(steps) {
-  const cluster = await useCluster({ nodes: NODES });
-  const stacks = { x: await newStack(cluster, {}, { name: "x" }), y: await newStack(cluster, {}, { name: "y" }) };
-  // What the cluster would be with no berth, what each stack holds, and others' edits to what is held.
-  const [base, claims, drift] = [await stateOf(cluster), { x: {}, y: {} }, new Map()];
-  const held = () => ({ ...claims.x, ...claims.y });
-
-  function settle(name, next) {
-    const before = held();
-    claims[name] = next;
-    for (const [place, theirs] of drift) {
-      // Fixed drift is gone, unless the slot had always been empty. Drift that is let go of stays.
-      const isKept =
-        place in next
-          ? before[place] === null && (base[place] ?? null) === null
-          : !(place in held()) && theirs !== before[place];
-      if (isKept) base[place] = theirs;
-      if (place in next || !(place in held())) drift.delete(place);
-    }
-  }
-
-  for (const { up, destroy, node, slot, value: theirs, ...pool } of [...steps, { destroy: "x" }, { destroy: "y" }]) {
+  async function edit({ node, slot, value, podNode, hasExtraToleration }) {
+    isSettled = false;
     if (node) {
-      const place = `${node} ${slot}`;
-      await editAsOther(cluster, place, theirs);
-      if (place in held()) drift.set(place, theirs);
-      else base[place] = theirs;
-    } else if (destroy) {
-      await succeeds(stacks[destroy].destroy(NO_PREVIEW));
-      settle(destroy, {});
-    } else {
-      const [wanted, others] = [claimsOf(pool), claims[up === "x" ? "y" : "x"]];
-      const before = await stateOf(cluster);
-      await stacks[up].configure(configOf(pool));
-      const { ok, output } = await stacks[up].up();
-      assert.equal(
-        ok,
-        !Object.keys(wanted).some((place) => place in others && others[place] !== wanted[place]),
-        output,
-      );
-      if (ok)
-        assert.deepEqual(
-          await stateOf(cluster),
-          asPreviewed(before, output.slice(0, output.indexOf("Updating ("))),
-          output,
-        );
-      if (ok) settle(up, wanted);
-    }
-    assert.deepEqual(await stateOf(cluster), withoutAbsent({ ...base, ...held(), ...Object.fromEntries(drift) }));
+      await world.editNode(`${node} ${slot}`, value);
+      model.editAsOther(`${node} ${slot}`, value);
+    } else if (!podNode) await world.setExtraToleration(hasExtraToleration);
+    else if (model.serves(podNode)) await world.movePod((model.podNode = podNode));
   }
-  assert.doesNotMatch(
-    JSON.stringify(await cluster.list("/api/v1/nodes"), ["metadata", "annotations", "berth/ledger"]),
-    /berth/,
-  );
+
+  async function perform(drawn) {
+    const name = drawn.stack;
+    const run = fitted(drawn, model.pools[name], shapes[name] ?? { type: "NodePools", name: "n" });
+    stacks[name] ??= await newStack(cluster, {}, { name });
+    if (!isSettled) await cluster.settled();
+    world.replay(); // what the other writer did is not berth's doing
+
+    let result;
+    const writes = await cluster.writesDuring(async () => (result = await drive(stacks[name], run)));
+    await cluster.settled();
+    isSettled = true;
+    steps.push({ ...run, ok: result.ok });
+    note(run, result.ok);
+    result.writes = writes.map(({ verb, path }) => `${verb} ${path}`);
+    model = await check(world, model, run, result).catch((error) => {
+      const story = steps.map((step) => JSON.stringify(step)).join("\n");
+      throw new Error(`The last of these steps went wrong:\n${story}\n\n${result.output}`, { cause: error });
+    });
+    // After a refusal, the user takes the edit of the program back.
+    if (result.ok) shapes[name] = run.shape;
+    if (result.ok && run.way === "destroy") delete stacks[name];
+    return result.ok;
+  }
+
+  for (const step of history) {
+    if (!step.stack) await edit(step).then(() => steps.push(step));
+    else if (step.way !== "destroy" || stacks[step.stack]) await perform(step);
+  }
+  for (const stack of Object.keys(stacks)) {
+    if (await perform({ stack, way: "destroy" })) continue;
+    await world.movePod((model.podNode = undefined));
+    await perform({ stack, way: "destroy" });
+  }
+  await world.assertRestored();
 }
 
-describe("random histories of two stacks and another writer, through the engine", () => {
-  it(`lose no foreign entry, do what preview showed, and end at the start plus the other's edits (seed ${SEED})`, async function () {
-    this.timeout(RUNS * 180_000);
-    await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 12, maxLength: 12 }), play), {
-      seed: SEED,
-      numRuns: RUNS,
-      unbiased: true,
-      endOnFailure: true,
-    });
+describe("random histories of two stacks and another writer, however Pulumi is driven", () => {
+  const counts = {};
+  let world;
+
+  function count({ way, resources, isInline }, ok) {
+    for (const name of [way, resources && `${way} ${resources}`, isInline && "inline"].filter(Boolean)) {
+      counts[name] ??= { drawn: 0, refused: 0 };
+      counts[name].drawn += 1;
+      counts[name].refused += Number(!ok);
+    }
+  }
+
+  afterEach(function () {
+    if (this.currentTest.isFailed()) world = undefined;
   });
+
+  after(() => {
+    if (MODEL_RUNS) console.table(Object.fromEntries(Object.entries(counts).sort(([a], [b]) => a.localeCompare(b))));
+  });
+
+  for (let index = 0; index < RUNS; index += 1) {
+    const seed = FIRST_SEED + index;
+    it(`keep the promises at each step, and end at the start (${index + 1} of ${RUNS}, seed ${seed})`, async () => {
+      world ??= await useModelCluster();
+      await play(world, await historyOf(seed), count);
+    });
+  }
+
+  if (!MODEL_RUNS && !MODEL_SEED) {
+    it("have between them succeeded in each way of driving", () => {
+      const missing = WAYS.filter((way) => !(counts[way]?.drawn > counts[way]?.refused));
+      assert.deepEqual(missing, [], "choose another first seed");
+    });
+  }
 });

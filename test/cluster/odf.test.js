@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { placementInEffect } from "../../sandbox/stand-ins/odf/model.ts";
 import { DEFAULT_NODES, hasRealCrds, useCluster } from "../support/cluster.js";
+import { hasToleration, isPlugin, isReady, watchForGaps } from "../support/gaps.js";
 import { assertOnlyAdded, isNodePlugin, XYZ } from "../support/odf-world.js";
 import { startProxy } from "../support/proxy.js";
 import { fails, NO_PREVIEW, snapshot, succeeds, taintsOf, writesNothing } from "../support/snapshot.js";
@@ -12,62 +13,11 @@ const INFRA = "node-role.kubernetes.io/infra";
 const RBD = "openshift-storage.rbd.csi.ceph.com";
 const infraPool = (taints = "xyz=true:NoSchedule") => ({ selector: INFRA, taints });
 
-const isPlugin = ({ metadata }) => /(nodeplugin|^csi-\w+plugin)$/.test(metadata.labels.app ?? metadata.name);
-const isReady = ({ status }) =>
-  status.conditions?.some(({ type, status: value }) => type === "Ready" && value === "True");
-const hasToleration = ({ tolerations = [] }, taint) =>
-  tolerations.some(({ key, effect }) => key === taint.key && effect === taint.effect);
-
 async function readyPlugins(cluster, node) {
   await cluster.settled();
   return (await cluster.list(`${ODF}/pods`)).filter(
     (pod) => isPlugin(pod) && pod.spec.nodeName === node && isReady(pod),
   ).length;
-}
-
-/**
- * Records nodes, DaemonSets and pods, and gives a function that replays them in etcd's order.
- * That tells each moment at which a taint of berth's stood on a node whose plugins or Ceph pods were not ready for it.
- */
-async function watchForGaps(cluster) {
-  const events = [];
-  const paths = {
-    node: "/api/v1/nodes",
-    plugin: "/apis/apps/v1/namespaces/openshift-storage/daemonsets",
-    pod: `${ODF}/pods`,
-  };
-  for (const [type, path] of Object.entries(paths))
-    await cluster.watch(path, (object, deleted) => events.push({ type, object, deleted }));
-
-  return () => {
-    const now = { node: new Map(), plugin: new Map(), pod: new Map() };
-    const gaps = new Set();
-    const landed = new Set();
-    for (const { type, object, deleted } of events.toSorted(
-      (a, b) => a.object.metadata.resourceVersion - b.object.metadata.resourceVersion,
-    )) {
-      if (deleted) now[type].delete(object.metadata.name);
-      else now[type].set(object.metadata.name, object);
-      for (const [name, { spec }] of now.node) {
-        for (const taint of (spec.taints ?? []).filter(({ key }) => key !== "nvidia.com/gpu")) {
-          const id = `${taint.key} on ${name}`;
-          const plugins = [...now.plugin.values()].filter(isPlugin);
-          const pods = [...now.pod.values()].filter(
-            (pod) => pod.spec.nodeName === name && !pod.metadata.deletionTimestamp,
-          );
-          const serving = pods.filter((pod) => isPlugin(pod) && isReady(pod) && hasToleration(pod.spec, taint));
-          if (plugins.some((plugin) => !hasToleration(plugin.spec.template.spec, taint)))
-            gaps.add(`${id}: not tolerated`);
-          if (!landed.has(id) && serving.length < plugins.length)
-            gaps.add(`${id}: landed before the plugins were Ready`);
-          if (taint.effect === "NoExecute" && pods.some((pod) => !hasToleration(pod.spec, taint)))
-            gaps.add(`${id}: evicts`);
-          landed.add(id);
-        }
-      }
-    }
-    return { gaps: [...gaps], landed: landed.size };
-  };
 }
 
 async function runPodWithVolume(cluster, nodeName) {
