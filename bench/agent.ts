@@ -20,7 +20,7 @@ import { environment, NODE_FLAGS } from "../features/nodeservice/daemon-set.ts";
 import { manifestsOf } from "../features/nodeservice/manifests.ts";
 import { IDENTITY, NAMESPACE } from "../features/nodeservice/contract/names.ts";
 import { readPublished } from "../features/nodeservice/contract/published.ts";
-import { type NodeServiceConfig, nodeserviceSchema } from "../features/nodeservice/schema.ts";
+import { type NodeServiceConfig, nodeserviceSchema } from "../features/nodeservice/index.ts";
 import { pathOf } from "../kube/collections.ts";
 import type { Node } from "../kube/objects.ts";
 import { auditedDuring } from "../sandbox/cluster/audit.ts";
@@ -142,16 +142,14 @@ try {
     config: nodeserviceSchema.parse(true) as NodeServiceConfig,
     image: { image: "none", imagePullSecrets: [] },
   };
-  const stages = manifestsOf({
-    pod,
-    table: { owner: "bench", pools: [] },
-    scope: "berth",
-    hasAdmissionPolicies: true,
-    isOpenShift: false,
-  });
-  for (const manifest of stages.flatMap((stage) => Object.values(stage))) {
-    const { name, namespace } = manifest.metadata;
-    await plane.api.apply(pathOf({ ...manifest, namespace }, name), manifest);
+  const platform = { hasAdmissionPolicies: true, isOpenShift: false };
+  const manifests = manifestsOf({ pod, table: { owner: "bench", pools: [] }, component: "berth", platform });
+  for (const { collection, name, object } of manifests) {
+    await plane.api.apply(pathOf(collection, name), {
+      apiVersion: collection.apiVersion,
+      kind: collection.kind,
+      ...object,
+    });
   }
 
   console.log(

@@ -1,10 +1,12 @@
-import type { types } from "@pulumi/kubernetes";
+import type { V1Container, V1DaemonSetSpec } from "@kubernetes/client-node";
 import type { Node } from "../../kube/objects.ts";
 import { wantsNode } from "../../kube/scheduling.ts";
+import { OS_LABEL } from "../../kube/well-known.ts";
 import type { PodImage } from "../../core/settings/image.ts";
-import type { Bundle } from "./bundle.ts";
+import { type Bundle, bundleName } from "./bundle.ts";
 import { BUNDLE, HEALTH_PORT, HOST_ROOT, IDENTITY, POD_LABELS } from "./contract/names.ts";
-import type { NodeServiceConfig } from "./schema.ts";
+import type { NodeServiceConfig } from "./contract/config.ts";
+import type { Plain } from "./plain.ts";
 
 /** The share of the agents that a rollout replaces at a time. */
 export const ROLLOUT_PERCENT = 10;
@@ -19,7 +21,7 @@ const NOT_VIRTUAL = [
 
 /** Every Linux node. Virtual ones claim to be that too, but can run no DaemonSet. */
 const PLACEMENT = {
-  nodeSelector: { "kubernetes.io/os": "linux" },
+  nodeSelector: { [OS_LABEL]: "linux" },
   affinity: {
     nodeAffinity: {
       requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions: NOT_VIRTUAL }] },
@@ -37,10 +39,6 @@ export interface AgentPod {
   bundle: Bundle;
 }
 
-export function bundleName({ digest }: Bundle): string {
-  return `${BUNDLE.name}-${digest}`;
-}
-
 /** The settings are part of the pod, so a rollout that is over means that every agent goes by them. */
 export function environment({ config, bundle }: Omit<AgentPod, "image">): Record<string, string> {
   return {
@@ -51,8 +49,8 @@ export function environment({ config, bundle }: Omit<AgentPod, "image">): Record
   };
 }
 
-export function daemonSetSpec(pod: AgentPod): types.input.apps.v1.DaemonSetSpec {
-  const container: types.input.core.v1.Container = {
+export function daemonSetSpec(pod: AgentPod): Plain<V1DaemonSetSpec> {
+  const container: Plain<V1Container> = {
     name: "agent",
     image: pod.image.image,
     command: ["node", ...NODE_FLAGS, "--eval", `require("${BUNDLE.directory}/${BUNDLE.key}").main()`],

@@ -1,96 +1,95 @@
-import type { Collection } from "../../kube/collections.ts";
-import { type AgentPod, bundleName, daemonSetSpec } from "./daemon-set.ts";
+import type { KubeObject } from "../../kube/objects.ts";
+import { bundleName, digestOf } from "./bundle.ts";
 import {
   BUNDLE,
-  DAEMON_SET,
-  EVENT_NAMESPACE,
+  COMPONENT_ANNOTATION,
   IDENTITY,
   MANAGED_BY,
   NAMESPACE,
   OWNER_ANNOTATION,
   POOL_TABLE,
-  SCOPE_ANNOTATION,
 } from "./contract/names.ts";
 import type { PoolTable } from "./contract/pool-table.ts";
+import { type AgentPod, daemonSetSpec } from "./daemon-set.ts";
+import { type Field, fieldsOf, fieldValue, isWithin } from "./fields.ts";
+import { type Address, keysOn, type ObjectKey, OBJECTS, OWN_CONFIG_MAPS, type Platform, RBAC } from "./objects.ts";
 import { ADMISSION_POLICY, RULES, SECURITY_CONSTRAINTS } from "./privileges.ts";
 
-export interface Manifest {
-  apiVersion: string;
-  kind: string;
-  metadata: { name: string; namespace?: string; labels?: Record<string, string>; annotations?: Record<string, string> };
-  [field: string]: unknown;
+/** One object as berth applies it. */
+export interface Manifest extends Address {
+  object: KubeObject;
 }
 
-export type Address = Collection & { name: string };
+/** The digest of a manifest's fixed fields, as last applied. It tells a new version's manifest from an edit. */
+export const DIGEST_ANNOTATION = "berth/manifest";
 
-export function addressOf({ apiVersion, kind, metadata: { name, namespace } }: Manifest): Address {
-  return { apiVersion, kind, name, ...(namespace && { namespace }) };
+export const POD: Field = ["spec", "template", "spec"];
+const CONTAINER: Field = [...POD, "containers", { item: "agent" }];
+
+/** The fields that follow the stack's settings or the agent's code. */
+export const VARIABLE = {
+  image: [...CONTAINER, "image"],
+  agent: [...POD, "volumes", { item: "agent" }, "configMap", "name"],
+  version: [...CONTAINER, "env", { item: "BERTH_VERSION" }, "value"],
+  settings: [...CONTAINER, "env", { item: "BERTH_SETTINGS" }, "value"],
+  pools: ["data", POOL_TABLE.key],
+  code: ["data", BUNDLE.key],
+} satisfies Record<string, Field>;
+
+export function isFixed(field: Field): boolean {
+  return !Object.values(VARIABLE).some((variable) => isWithin(field, variable));
 }
 
 interface Install {
   pod: AgentPod;
   table: PoolTable;
-  scope: string;
-  hasAdmissionPolicies: boolean;
-  isOpenShift: boolean;
+  component: string;
+  platform: Platform;
 }
 
-const RBAC = "rbac.authorization.k8s.io";
-const ADMISSION = "admissionregistration.k8s.io/v1";
-const OWN = { name: IDENTITY, namespace: NAMESPACE };
+function binding(kind: "Role" | "ClusterRole"): object {
+  const account = { kind: "ServiceAccount", name: IDENTITY, namespace: NAMESPACE };
+  return { roleRef: { apiGroup: RBAC, kind, name: IDENTITY }, subjects: [account] };
+}
 
-/** The highest that a user may give, so that the agent is evicted last. It evicts nothing to make room for itself. */
-const PRIORITY = { value: 1_000_000_000, preemptionPolicy: "Never" };
-
-function policy(): Record<string, Manifest> {
-  const metadata = { name: IDENTITY };
-  const binding = { policyName: IDENTITY, validationActions: ["Deny"] };
+function bodiesOf({ pod, table }: Install): Record<ObjectKey, object> {
   return {
-    policy: { apiVersion: ADMISSION, kind: "ValidatingAdmissionPolicy", metadata, spec: ADMISSION_POLICY },
-    "policy-binding": { apiVersion: ADMISSION, kind: "ValidatingAdmissionPolicyBinding", metadata, spec: binding },
+    account: {},
+    // The highest that a user may give, so that the agent is evicted last. It evicts nothing to make room for itself.
+    priority: { value: 1_000_000_000, preemptionPolicy: "Never" },
+    pools: { data: { [POOL_TABLE.key]: JSON.stringify(table) } },
+    policy: { spec: ADMISSION_POLICY },
+    policyBinding: { spec: { policyName: IDENTITY, validationActions: ["Deny"] } },
+    constraints: SECURITY_CONSTRAINTS,
+    nodesRole: { rules: RULES.nodes },
+    nodesBinding: binding("ClusterRole"),
+    tableRole: { rules: RULES.table },
+    tableBinding: binding("Role"),
+    eventsRole: { rules: RULES.events },
+    eventsBinding: binding("Role"),
+    daemonSet: { spec: daemonSetSpec(pod) },
   };
 }
 
-function grant(purpose: keyof typeof RULES, namespace?: string): Record<string, Manifest> {
-  const kind = namespace ? "Role" : "ClusterRole";
-  const common = { apiVersion: `${RBAC}/v1`, metadata: { name: IDENTITY, ...(namespace && { namespace }) } };
-  const binding = { roleRef: { apiGroup: RBAC, kind, name: IDENTITY }, subjects: [{ kind: "ServiceAccount", ...OWN }] };
-  return {
-    [`${purpose}-role`]: { ...common, kind, rules: RULES[purpose] },
-    [`${purpose}-binding`]: { ...common, kind: `${kind}Binding`, ...binding },
+function manifestOf({ collection, name }: Address, body: object, { table, component }: Install): Manifest {
+  const fixed = fieldsOf(body)
+    .filter(isFixed)
+    .map((field) => [field, fieldValue(body, field)]);
+  const annotations = {
+    [OWNER_ANNOTATION]: table.owner,
+    [COMPONENT_ANNOTATION]: component,
+    [DIGEST_ANNOTATION]: digestOf(JSON.stringify(fixed)),
   };
+  return { collection, name, object: { metadata: { name, labels: MANAGED_BY, annotations }, ...body } };
 }
 
-function configMap(name: string, data: Record<string, string>): Manifest {
-  return { apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: NAMESPACE }, data };
-}
-
-/** All objects that the nodeservice consists of, by role, in stages: limits come before permissions, and permissions before pods. */
-export function manifestsOf({
-  pod,
-  table,
-  scope,
-  hasAdmissionPolicies,
-  isOpenShift,
-}: Install): Record<string, Manifest>[] {
-  const metadata = { name: IDENTITY };
-  const constraints = { apiVersion: "security.openshift.io/v1", kind: "SecurityContextConstraints", metadata };
-  const daemonSet = { apiVersion: "apps/v1", kind: "DaemonSet", metadata: { name: DAEMON_SET, namespace: NAMESPACE } };
-  const stages: Record<string, Manifest>[] = [
-    {
-      account: { apiVersion: "v1", kind: "ServiceAccount", metadata: OWN },
-      priority: { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass", metadata, ...PRIORITY },
-      agent: { ...configMap(bundleName(pod.bundle), { [BUNDLE.key]: pod.bundle.code }), immutable: true },
-      pools: configMap(POOL_TABLE.name, { [POOL_TABLE.key]: JSON.stringify(table) }),
-      ...(hasAdmissionPolicies && policy()),
-      ...(isOpenShift && { constraints: { ...constraints, ...SECURITY_CONSTRAINTS } }),
-    },
-    { ...grant("nodes"), ...grant("table", NAMESPACE), ...grant("events", EVENT_NAMESPACE) },
-    { pods: { ...daemonSet, spec: daemonSetSpec(pod) } },
+/** All objects that the nodeservice consists of, in the order in which they are applied. */
+export function manifestsOf(install: Install): Manifest[] {
+  const { bundle } = install.pod;
+  const code = { data: { [BUNDLE.key]: bundle.code }, immutable: true };
+  const bodies = bodiesOf(install);
+  return [
+    manifestOf({ collection: OWN_CONFIG_MAPS, name: bundleName(bundle) }, code, install),
+    ...keysOn(install.platform).map((key) => manifestOf(OBJECTS[key], bodies[key], install)),
   ];
-  const marks = { labels: MANAGED_BY, annotations: { [OWNER_ANNOTATION]: table.owner, [SCOPE_ANNOTATION]: scope } };
-  for (const manifest of stages.flatMap((stage) => Object.values(stage))) {
-    manifest.metadata = { ...manifest.metadata, ...marks };
-  }
-  return stages;
 }

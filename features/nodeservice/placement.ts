@@ -30,7 +30,7 @@ const LONGEST_NAME = 63;
 function checked<Schema extends z.ZodType>(name: string, schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  throw new UserError(`${name}: ${result.error.issues.map(({ message }) => message).join("; ")}`);
+  throw new UserError("config", `${name}: ${result.error.issues.map(({ message }) => message).join("; ")}`);
 }
 
 function term(values: Record<string, string[]>): Term {

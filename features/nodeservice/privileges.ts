@@ -1,14 +1,13 @@
-import type { types } from "@pulumi/kubernetes";
+import type { V1PolicyRule, V1ValidatingAdmissionPolicySpec } from "@kubernetes/client-node";
 import { AGENT_KEYS } from "./contract/footprint.ts";
 import { IDENTITY, NAMESPACE, POOL_TABLE } from "./contract/names.ts";
 import type { Section } from "./contract/pool-table.ts";
+import type { Plain } from "./plain.ts";
 
 const USER = `system:serviceaccount:${NAMESPACE}:${IDENTITY}`;
 
-type Rules = types.input.rbac.v1.PolicyRule[];
-
 /** RBAC cannot say "its own node" or "these keys". The admission policy does. */
-export const RULES: Record<"nodes" | "table" | "events", Rules> = {
+export const RULES: Record<"nodes" | "table" | "events", Plain<V1PolicyRule>[]> = {
   nodes: [{ apiGroups: [""], resources: ["nodes"], verbs: ["get", "watch", "patch"] }],
   table: [{ apiGroups: [""], resources: ["configmaps"], resourceNames: [POOL_TABLE.name], verbs: ["watch"] }],
   events: [{ apiGroups: [""], resources: ["events"], verbs: ["create"] }],
@@ -65,11 +64,21 @@ function unchanged(field: string): string {
 const ofNodes = (expression: string): string => `request.resource.resource != "nodes" || (${expression})`;
 
 /** Holds each agent to its own keys on its own Node, and to Events about that Node. */
-export const ADMISSION_POLICY: types.input.admissionregistration.v1.ValidatingAdmissionPolicySpec = {
+export const ADMISSION_POLICY: Plain<V1ValidatingAdmissionPolicySpec> = {
   failurePolicy: "Fail",
+  // The server's defaults are spelled out, so that this can be compared as a whole.
   matchConstraints: {
+    matchPolicy: "Equivalent",
+    namespaceSelector: {},
+    objectSelector: {},
     resourceRules: [
-      { apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE", "UPDATE"], resources: ["nodes", "events"] },
+      {
+        apiGroups: [""],
+        apiVersions: ["v1"],
+        operations: ["CREATE", "UPDATE"],
+        resources: ["nodes", "events"],
+        scope: "*",
+      },
     ],
   },
   matchConditions: [{ name: "agent", expression: `request.userInfo.username == "${USER}"` }],

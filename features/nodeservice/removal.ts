@@ -1,52 +1,89 @@
-import { consentOf } from "../../core/steps/stack-context.ts";
-import { CONFIG_MAPS, DAEMON_SETS, within } from "../../kube/collections.ts";
-import { nameOf } from "../../kube/objects.ts";
-import { type Finding, ifPermitted } from "../../core/report/report.ts";
-import { agentBundle } from "./bundle.ts";
-import { byNode, removalChanges } from "./changes.ts";
-import { CLUSTER_ROLES, readLive } from "./live.ts";
-import { addressOf, manifestsOf } from "./manifests.ts";
-import { DAEMON_SET, IDENTITY, NAMESPACE, ownerOf, SCOPE_ANNOTATION } from "./contract/names.ts";
-import type { NodesSpec } from "./apply/nodes.ts";
-import type { NodeServiceContext, NodeServicePlan } from "./plan.ts";
-import { poolTable } from "./contract/pool-table.ts";
-import { type NodeServiceConfig, nodeserviceSchema } from "./schema.ts";
+import { slotOf } from "../../base/slot.ts";
+import { reportOverlay } from "../../core/overlay/report.ts";
+import type { Change } from "../../core/report/change.ts";
+import type { StackContext } from "../../core/steps/stack-context.ts";
+import { NAMESPACES, PODS, refTo, within } from "../../kube/collections.ts";
+import type { Permission } from "../../kube/permissions.ts";
+import { withoutFootprint } from "./contract/footprint.ts";
+import { COMPONENT_ANNOTATION, NAMESPACE, OWNER_ANNOTATION, ownerOf } from "./contract/names.ts";
+import { finding } from "./findings.ts";
+import { reasonsToKeep } from "./namespace-contents.ts";
+import { removalChanges } from "./node-changes.ts";
+import { deletion } from "./object-changes.ts";
+import { type LiveObject, objectAt, OBJECTS } from "./objects.ts";
+import { onNamespace, PATCH_NODES, permissionTo } from "./permissions.ts";
+import { planPodSecurityRemoval } from "./pod-security.ts";
+import type { NodeServiceRequest, RemovalSnapshot } from "./read.ts";
+import { type NodeServicePlan, noWork, type Removal } from "./work.ts";
 
-/** A nodeservice of this component's still runs, and the config no longer has one. */
-export interface Leaving {
-  /** With consent to leftovers: the objects to remove whether or not state knows them. */
-  sweep: NodesSpec | false;
+/** Where one of these is somebody else's, so are the agents. */
+export const RUNS_AGENTS = [OBJECTS.daemonSet, OBJECTS.nodesBinding];
+
+/**
+ * Whether another component of this stack has taken the objects over, as after a rename. The last of them decides,
+ * because a takeover writes it last. So even after one that was cut off, exactly one component has them all.
+ */
+function hasSuccessor(own: readonly LiveObject[], { component }: StackContext): boolean {
+  return (own.at(-1)?.object.metadata.annotations?.[COMPONENT_ANNOTATION] ?? component) !== component;
 }
 
-const STOPS: Finding = {
-  level: "note",
-  topic: "nodeservice",
-  message: "The nodeservice is turned off: its agents stop, and what they wrote comes off the nodes.",
-};
-
-/** Only the agent's ConfigMap has a name that depends on the version or the settings. */
-async function objectsOf({ api, site, image }: NodeServiceContext): Promise<NodesSpec> {
-  const configMaps = within(NAMESPACE, CONFIG_MAPS);
-  const [live, inNamespace] = await Promise.all([readLive(api), api.list(configMaps)]);
-  const pod = { config: nodeserviceSchema.parse(true) as NodeServiceConfig, image, bundle: agentBundle() };
-  const stages = manifestsOf({ ...live, pod, table: poolTable(site.owner, []), scope: site.scope });
-  const bundles = inNamespace
-    .filter((object) => ownerOf(object) === site.owner)
-    .map((object) => ({ ...configMaps, name: nameOf(object) }));
-  return { objects: [...bundles, ...stages.flatMap((stage) => Object.values(stage)).map(addressOf)] };
+function namespaceChanges({ namespace }: Removal, { owner }: StackContext): Change[] {
+  if (namespace === "delete") return deletion({ collection: NAMESPACES, name: NAMESPACE });
+  const [object, slot] = [refTo(NAMESPACES, NAMESPACE), slotOf(["metadata", "annotations", OWNER_ANNOTATION])];
+  return namespace === "disown" ? [{ object, slot, from: owner, cause: "released", isSecret: false }] : [];
 }
 
-/** What it takes to turn off a nodeservice that this component runs. */
-export async function planRemoval(context: NodeServiceContext): Promise<NodeServicePlan> {
-  const { api, site, nodes } = context;
-  const skipped: Finding[] = [];
-  const searching = api
-    .get(within(NAMESPACE, DAEMON_SETS), DAEMON_SET)
-    .then((daemonSet) => daemonSet ?? api.get(CLUSTER_ROLES, IDENTITY));
-  const found = await ifPermitted("the search for a nodeservice to remove", searching, skipped);
-  const isOwn = found && ownerOf(found) === site.owner && found.metadata.annotations?.[SCOPE_ANNOTATION] === site.scope;
-  if (!isOwn) return { report: { changes: [], findings: skipped }, permissions: [] };
+function permissionsFor({ objects, stopsAgents, podSecurity, namespace }: Removal): Permission[] {
+  return [
+    ...objects.map(permissionTo("delete")),
+    ...(stopsAgents ? [{ verb: "delete", collection: within(NAMESPACE, PODS) }, PATCH_NODES] : []),
+    ...(podSecurity.length > 0 || namespace === "disown" ? [onNamespace("patch")] : []),
+    ...(namespace === "delete" ? [onNamespace("delete")] : []),
+  ];
+}
 
-  const leaving = { sweep: consentOf(site).has("leftovers") && (await objectsOf(context)) };
-  return { report: { changes: byNode(nodes, removalChanges), findings: [STOPS] }, permissions: [], leaving };
+/** Takes off whatever is left of this component's nodeservice, however far an earlier up or removal got. */
+export function planRemoval({ stack, nodes, isKnown }: NodeServiceRequest, snapshot: RemovalSnapshot): NodeServicePlan {
+  const ofStack = snapshot.objects.filter(({ object }) => ownerOf(object) === stack.owner);
+  const isHandedOver = hasSuccessor(ofStack, stack);
+  const [own, contents] = isHandedOver ? [[]] : [ofStack, snapshot.contents];
+  const isReplaced = RUNS_AGENTS.some((address) => {
+    const object = objectAt(snapshot.objects, address);
+    return object !== undefined && ownerOf(object) !== stack.owner;
+  });
+  const hasFootprint = (): boolean => nodes.some((node) => withoutFootprint(node) !== node);
+  const podSecurity = planPodSecurityRemoval(stack, snapshot.namespace, isHandedOver ? "handOver" : "release");
+  const keeping = contents ? reasonsToKeep(contents, stack.owner) : [];
+
+  const work: Removal = {
+    action: "remove",
+    objects: own.toReversed().map(({ collection, name }) => ({ collection, name })),
+    stopsAgents: !isHandedOver && !isReplaced && (own.length > 0 || hasFootprint()),
+    podSecurity: podSecurity.writes,
+    namespace: !contents ? "leave" : keeping.length > 0 ? "disown" : "delete",
+  };
+  const permissions = permissionsFor(work);
+  if (permissions.length === 0) return { ...noWork(false), overlays: [podSecurity] };
+
+  const unlabelled = reportOverlay(podSecurity);
+  return {
+    changes: [
+      ...work.objects.flatMap(deletion),
+      ...(work.stopsAgents ? nodes.flatMap(removalChanges) : []),
+      ...unlabelled.changes,
+      ...namespaceChanges(work, stack),
+    ],
+    findings: [
+      ...(isKnown ? [] : [finding("nodeserviceLeftOver", { owner: stack.owner })]),
+      ...(work.stopsAgents ? [finding("nodeserviceStops")] : []),
+      ...(isReplaced && own.length > 0 ? [finding("nodeserviceReplaced")] : []),
+      ...unlabelled.findings,
+      ...keeping,
+    ],
+    overlays: [podSecurity],
+    permissions,
+    work,
+    isDue: true,
+    isOnCluster: true,
+  };
 }

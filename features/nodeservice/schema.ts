@@ -2,9 +2,8 @@ import * as z from "zod";
 import { isMap } from "../../base/json.ts";
 import { parseQuantity } from "../../kube/quantity.ts";
 import { asBoolean, describe, either, flag, listOf, mapOf, oneOf, section, text } from "../../core/settings/values.ts";
+import type { DiskClass, NodeServiceConfig } from "./contract/config.ts";
 import { wildcard } from "./contract/wildcards.ts";
-
-export type DiskClass = "hdd" | "ssd" | "nvme";
 
 /** What `berth:nodeservice` takes besides `true` and `false`. */
 export interface NodeServiceSettings {
@@ -28,20 +27,6 @@ export interface NodeServiceSettings {
     allowUnknownData?: boolean;
     /** Calls a SAN, multipath or cloud disk free. Caution: another node may list the same disk. */
     allowShared?: boolean;
-  };
-}
-
-/** The settings with their defaults, in cores and bytes. The agent gets them as JSON. */
-export interface NodeServiceConfig {
-  minCpu: number;
-  minMemory: number;
-  minDisks: number;
-  disks: {
-    exclude: string[];
-    minSize: number;
-    class?: DiskClass | Record<string, DiskClass>;
-    allowUnknownData: boolean;
-    allowShared: boolean;
   };
 }
 

@@ -8,7 +8,7 @@ import { CLAIMS } from "../../features/nodeservice/contract/keys.ts";
 import { NAMESPACE, POOL_TABLE } from "../../features/nodeservice/contract/names.ts";
 import type { PoolTable } from "../../features/nodeservice/contract/pool-table.ts";
 import { textsIn } from "../../features/nodeservice/contract/published.ts";
-import type { NodeServiceConfig } from "../../features/nodeservice/schema.ts";
+import type { NodeServiceConfig } from "../../features/nodeservice/contract/config.ts";
 import type { AgentApi } from "./api.ts";
 import { orAfter } from "./deadline.ts";
 import type { Machine } from "./machine.ts";

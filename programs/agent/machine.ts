@@ -1,4 +1,4 @@
-import type { DiskClass } from "../../features/nodeservice/schema.ts";
+import type { DiskClass } from "../../features/nodeservice/contract/config.ts";
 
 /** One local disk as it is now, known without opening it. */
 export interface Disk {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { isIPv6 } from "node:net";
 import { HEALTH_PORT, HOST_ROOT } from "../../features/nodeservice/contract/names.ts";
-import type { NodeServiceConfig } from "../../features/nodeservice/schema.ts";
+import type { NodeServiceConfig } from "../../features/nodeservice/contract/config.ts";
 import { type Agent, runAgent } from "./agent.ts";
 import { AgentApi, type Credentials } from "./api.ts";
 import { linuxMachine, type LinuxOptions } from "./linux/machine.ts";

@@ -1,21 +1,20 @@
-import { NODES, pathOf, within } from "../../kube/collections.ts";
+import { EVENTS, NODES, pathOf, within } from "../../kube/collections.ts";
 import { hasStatus, messageOf } from "../../base/errors.ts";
-import { mergePatch, withValueAt } from "../../base/json.ts";
+import { guardedPatch } from "../../kube/patch.ts";
 import type { Node } from "../../kube/objects.ts";
-import { DEFAULTS_ANNOTATION } from "../../core/overlay/defaults.ts";
+import { DEFAULTS_ANNOTATION } from "../../features/nodeservice/contract/defaults.ts";
 import { type Filling, withDefaults, withValues } from "../../features/nodeservice/contract/footprint.ts";
 import { FORMER_TOPOLOGY, RESULTS } from "../../features/nodeservice/contract/keys.ts";
 import { EVENT_NAMESPACE, POOL_TABLE } from "../../features/nodeservice/contract/names.ts";
 import type { PoolTable } from "../../features/nodeservice/contract/pool-table.ts";
 import { textsIn } from "../../features/nodeservice/contract/published.ts";
-import type { NodeServiceConfig } from "../../features/nodeservice/schema.ts";
+import type { NodeServiceConfig } from "../../features/nodeservice/contract/config.ts";
 import type { AgentApi } from "./api.ts";
 import type { Machine } from "./machine.ts";
 import { awaitingScan, withResults } from "./results.ts";
 import type { Scan } from "./scanner.ts";
 import { validate } from "./validation.ts";
 
-const EVENTS = within(EVENT_NAMESPACE, { apiVersion: "v1", kind: "Event" });
 const CONFLICTS_BEFORE_A_PAUSE = 3;
 
 interface Setting {
@@ -64,11 +63,7 @@ export class Publisher {
         this.#published = after;
         return;
       }
-      const patch = withValueAt(
-        mergePatch(before, after),
-        ["metadata", "resourceVersion"],
-        before.metadata.resourceVersion,
-      );
+      const patch = guardedPatch(before, after);
       try {
         this.#published = await api.send<Node>("PATCH", `${path}?fieldManager=berth-nodeservice`, patch);
         this.#overwritten = before.metadata.resourceVersion;
@@ -120,7 +115,7 @@ export class Publisher {
     log(outcome.message);
     // The annotation has the reasons too, so a lost Event is not worth holding up the next write for.
     api
-      .send("POST", pathOf(EVENTS), {
+      .send("POST", pathOf(within(EVENT_NAMESPACE, EVENTS)), {
         metadata: { generateName: "nodeservice-" },
         involvedObject: { apiVersion: "v1", kind: "Node", name, uid },
         source: { component: "nodeservice", host: name },

@@ -2,7 +2,7 @@ import type { Node } from "../../kube/objects.ts";
 import { withValues } from "../../features/nodeservice/contract/footprint.ts";
 import { RESULTS } from "../../features/nodeservice/contract/keys.ts";
 import { type PublishedDisk, readPublished } from "../../features/nodeservice/contract/published.ts";
-import type { DiskClass } from "../../features/nodeservice/schema.ts";
+import type { DiskClass } from "../../features/nodeservice/contract/config.ts";
 import { sizeText } from "./validation.ts";
 
 /** All annotations of a Node share 256 KiB. A write that is too large would leave the old lists standing. */

@@ -2,7 +2,7 @@ import type { Labels, Node } from "../../kube/objects.ts";
 import { parseQuantity } from "../../kube/quantity.ts";
 import { count } from "../../base/text.ts";
 import { COMPUTE, DATA_PLATFORM, EXCLUSIVE_CLUSTER, USE_NODE } from "../../features/nodeservice/contract/keys.ts";
-import type { NodeServiceConfig } from "../../features/nodeservice/schema.ts";
+import type { NodeServiceConfig } from "../../features/nodeservice/contract/config.ts";
 import { WHY } from "./machine.ts";
 import type { Scan } from "./scanner.ts";
 

@@ -58,18 +58,11 @@ rules:
       - validatingadmissionpolicybindings
       - priorityclasses
       - securitycontextconstraints
-    verbs: [create, list, watch]
+    verbs: [create]
   - apiGroups: [rbac.authorization.k8s.io, admissionregistration.k8s.io, scheduling.k8s.io, security.openshift.io]
     resources: *kinds
     resourceNames: [berth-nodeservice]
     verbs: [patch, delete]
-  # A preview tries out each binding before its role exists.
-  - {
-      apiGroups: [rbac.authorization.k8s.io],
-      resources: [clusterroles, roles],
-      resourceNames: [berth-nodeservice],
-      verbs: [bind],
-    }
   # The agent gets these, and nobody can grant what they do not have.
   - { apiGroups: [""], resources: [nodes], verbs: [watch] }
   - { apiGroups: [""], resources: [events], verbs: [create] }
@@ -84,13 +77,12 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: { name: berth-deployer, namespace: hpe-nodesvc }
 rules:
-  - { apiGroups: [""], resources: [configmaps, serviceaccounts], verbs: [list, watch, create, patch, delete] }
-  - { apiGroups: [apps], resources: [daemonsets], verbs: [watch, create, patch, delete] }
+  - { apiGroups: [""], resources: [configmaps], verbs: [list, watch, create, patch, delete] }
+  - { apiGroups: [""], resources: [serviceaccounts], verbs: [create, patch, delete] }
+  - { apiGroups: [apps], resources: [daemonsets], verbs: [create, patch, delete] }
   - { apiGroups: [""], resources: [pods], verbs: [delete] }
   - { apiGroups: [""], resources: [events], verbs: [list] }
-  - { apiGroups: [""], resources: [namespaces], verbs: [patch, delete] }
-  # Where berth made the namespace, it looks for other people's things there before it deletes it.
-  - { apiGroups: ["", batch], resources: [secrets, services, persistentvolumeclaims, jobs, cronjobs], verbs: [list] }
+  - { apiGroups: [""], resources: [namespaces], verbs: [patch] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

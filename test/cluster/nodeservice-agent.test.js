@@ -145,11 +145,11 @@ describe("the nodeservice's agent, on fixture disks and the real API server", ()
       });
     await volume("raw", "/dev/sdb", "Block");
     await volume("pvc-1234", "/var/local-path/pvc-1234", "Filesystem");
-    assert.deepEqual((await nodeservice.plan(config)).report.changes, [
+    assert.deepEqual((await nodeservice.plan(config)).groups, [
       {
         kind: "Node",
         names: ["one"],
-        changes: [{ subject: "annotation berth/local-volumes", from: undefined, to: '["/dev/sdb"]' }],
+        changes: [{ subject: "annotation berth/local-volumes", from: undefined, to: '["/dev/sdb"]', note: undefined }],
       },
     ]);
     await nodeservice.up(config);

@@ -34,7 +34,7 @@ describe("the nodeservice under a real kubelet and containerd", () => {
     loops?.remove();
   });
 
-  it("runs as Pulumi declares it, labels its node, and lists no loop device", async () => {
+  it("runs as berth deploys it, labels its node, and lists no loop device", async () => {
     const stack = await newStack(cluster, { nodeservice: settings, image: NODE_IMAGE.name });
     const { ok, output } = await stack.up({ args: ["--skip-preview"] });
     assert.ok(ok, output);
@@ -52,7 +52,8 @@ describe("the nodeservice under a real kubelet and containerd", () => {
       const { command } = spec.template.spec.containers[0];
       command.push(command.pop().replace("main()", `main({ diskNames: ${loops.diskNames} })`));
     };
-    await (await nodeserviceOn(cluster, { image: NODE_IMAGE.name })).up({ settings, adjust });
+    const nodeservice = await nodeserviceOn(cluster, { image: NODE_IMAGE.name });
+    await nodeservice.up({ settings: { ...settings, minMemory: "101Mi" }, adjust });
     assert.deepEqual(await reasons(), {
       [blank]: "free",
       [formatted]: "has a signature: ext4",

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { computePlacement, storagePlacement } from "../../features/nodeservice/placement.ts";
 import { hasRealCrds, until, useCluster } from "../support/cluster.js";
-import { AGENTS, nodeserviceOn } from "../support/nodeservice.js";
+import { AGENTS, nodeserviceOn, textOf } from "../support/nodeservice.js";
 import { skipUnless } from "../support/fake-node.js";
 
 const NAMESPACE = "/api/v1/namespaces/hpe-nodesvc";
@@ -14,16 +14,15 @@ const ROLE = "/apis/rbac.authorization.k8s.io/v1/clusterroles/berth-nodeservice"
 describe("the nodeservice's plan and steps", () => {
   let cluster, nodeservice;
   const refusalOf = async (planning) => {
-    const { report, deployment } = await planning;
-    assert.equal(deployment, undefined);
-    return report.findings
+    const { findings, work } = await planning;
+    assert.deepEqual(work, { action: "none" });
+    return findings
       .filter(({ level }) => level === "refusal")
-      .map(({ message, cure }) => `${message} ${cure}`)
+      .map((finding) => textOf(finding).replace("\n ", ""))
       .join();
   };
 
-  const changesOf = async (planning) =>
-    (await planning).report.changes.flatMap(({ kind, changes }) => changes.map(({ subject }) => `${kind} ${subject}`));
+  const changesOf = async (planning) => (await planning).changes.map(({ object, slot }) => `${object.kind} ${slot}`);
 
   async function installHpes() {
     const template = {
@@ -46,11 +45,12 @@ describe("the nodeservice's plan and steps", () => {
     await cluster.delete(`${DAEMON_SETS}/nodeservice`);
     await installHpes();
     assert.match(await refusalOf(nodeservice.plan()), /not berth's .* Pools work with berth:nodeservice: false/);
-    const writes = await cluster.writesDuring(() => nodeservice.remove("Nodes"));
+    const writes = await cluster.writesDuring(() => nodeservice.remove());
     assert.deepEqual(
-      writes.filter(({ path }) => !/berth-nodeservice|configmaps/.test(path)),
+      writes.filter(({ path }) => !/berth-nodeservice|configmaps|namespaces\/hpe-nodesvc(\?|$)/.test(path)),
       [],
     );
+    assert.match(nodeservice.warnings[0], /^Another nodeservice has taken this one's place/);
     await assert.rejects(cluster.get(ROLE), { status: 404 });
   });
 
@@ -60,10 +60,10 @@ describe("the nodeservice's plan and steps", () => {
     await cluster.patch(ROLE, { rules: [{ ...rules[0], verbs: [...rules[0].verbs, "delete"] }] });
     await cluster.patch(`${DAEMON_SETS}/nodeservice`, { spec: { template: { spec: { nodeSelector: { off: "y" } } } } });
     assert.deepEqual(await changesOf(nodeservice.plan()), [
-      "ClusterRole rules",
+      "ClusterRole rules[0].verbs",
       "DaemonSet spec.template.spec.nodeSelector",
     ]);
-    await nodeservice.up({ applies: () => false });
+    await nodeservice.up();
     assert.deepEqual((await cluster.get(ROLE)).rules, rules);
     assert.equal((await cluster.list(AGENTS)).length, 2);
     assert.deepEqual(await changesOf(nodeservice.plan()), []);
@@ -71,20 +71,24 @@ describe("the nodeservice's plan and steps", () => {
 
   it("shows what turning it off does, but only to the component that runs it", async () => {
     await nodeservice.up();
-    const [{ names, changes }, ...others] = (await nodeservice.plan({ settings: false })).report.changes;
+    const { groups } = await nodeservice.plan({ settings: false });
+    const [{ names, changes }, ...others] = groups.filter(({ kind }) => kind === "Node");
     assert.deepEqual([names, others], [["worker-1", "worker-2"], []]);
-    assert.deepEqual(changes[0], { subject: "label hpe.com/compute", from: "true", to: undefined });
+    assert.deepEqual(changes[0], { subject: "label hpe.com/compute", from: "true", to: undefined, note: "undone" });
     assert.match(changes.at(-1).from, /^disk lists/);
-    for (const other of [{ owner: "berth/other" }, { scope: "pools" }]) {
-      const { report } = await (await nodeserviceOn(cluster, other)).plan({ settings: false });
-      assert.deepEqual(report, { changes: [], findings: [] });
+    assert.deepEqual([groups[0].kind, groups[0].changes[0].note], ["DaemonSet", "deleted"]);
+    for (const other of [{ owner: "berth/other" }, { component: "pools" }]) {
+      for (const isKnown of [false, true]) {
+        const plan = await (await nodeserviceOn(cluster, other)).plan({ settings: false, isKnown });
+        assert.deepEqual([plan.changes, plan.findings, plan.isDue, plan.isOnCluster], [[], [], false, false]);
+      }
     }
   });
 
   it("shows the default that follows a pool's value, and cuts long lists of nodes short", async () => {
     const nodes = ["worker-1", ...Array.from({ length: 30 }, (_, index) => `gone-${index}`)];
     await nodeservice.up({ pools: { few: { nodes, compute: false } } });
-    const [table, defaults] = (await nodeservice.plan()).report.changes;
+    const [table, defaults] = (await nodeservice.plan()).groups;
     assert.match(table.changes.find(({ subject }) => subject.endsWith("names")).from, / and 11 more$/);
     assert.deepEqual(defaults, {
       kind: "Node",
@@ -109,7 +113,7 @@ describe("the nodeservice's plan and steps", () => {
     await until(
       "up to name the pod",
       () =>
-        nodeservice.up({ patienceMs: 200 }).then(
+        nodeservice.up({ stallTimeoutMs: 200, isResuming: true }).then(
           () => assert.fail("up went through"),
           (error) => message.test(error.message),
         ),
@@ -121,7 +125,7 @@ describe("the nodeservice's plan and steps", () => {
 
   it("quotes the error of an agent that crashes", async () => {
     cluster.holdPods(() => true, "CrashLoopBackOff", "back-off 10s");
-    await assert.rejects(nodeservice.up({ patienceMs: 0 }));
+    await assert.rejects(nodeservice.up({ stallTimeoutMs: 0 }));
     const pods = await until("crashing pods", async () => {
       const found = await cluster.list(AGENTS);
       return found.length === 2 && found.every(({ status }) => status.containerStatuses) && found;
@@ -130,9 +134,10 @@ describe("the nodeservice's plan and steps", () => {
       exitCode: 1,
       message: "agent.cjs:1\nError: NODE_NAME is not set.\n    at main\nNode.js v24\n",
     };
-    const containerStatuses = [{ ...pods[0].status.containerStatuses[0], lastState: { terminated } }];
-    await cluster.patch(`${AGENTS}/${pods[0].metadata.name}/status`, { status: { containerStatuses } });
-    await assert.rejects(nodeservice.up({ patienceMs: 0 }), /CrashLoopBackOff: Error: NODE_NAME is not set\./);
+    const first = pods.find(({ spec }) => spec.nodeName === "worker-1");
+    const containerStatuses = [{ ...first.status.containerStatuses[0], lastState: { terminated } }];
+    await cluster.patch(`${AGENTS}/${first.metadata.name}/status`, { status: { containerStatuses } });
+    await assert.rejects(nodeservice.up({ stallTimeoutMs: 0 }), /CrashLoopBackOff: Error: NODE_NAME is not set\./);
   });
 
   it("says why a pod was not even created", async () => {
@@ -140,28 +145,102 @@ describe("the nodeservice's plan and steps", () => {
     const message = /worker-1 \(.*no PriorityClass with name missing/;
     await until(
       "up to give the reason",
-      () => nodeservice.up({ patienceMs: 200, adjust }).catch((error) => message.test(error.message)),
+      () => nodeservice.up({ stallTimeoutMs: 200, adjust }).catch((error) => message.test(error.message)),
       20,
     );
   });
 
-  it("stops agents that a cut-off run left out of state, and keeps a namespace that others have come to use", async () => {
+  it("refuses to deploy over a nodeservice that has come since the plan", async () => {
+    const plan = await nodeservice.plan();
+    await cluster.create("/api/v1/namespaces", { metadata: { name: "hpe-nodesvc" } });
+    await installHpes();
+    const writes = await cluster.writesDuring(() => assert.rejects(nodeservice.apply(plan), { code: "refused" }));
+    assert.deepEqual(writes, []);
+  });
+
+  it("sends no request when nothing is due, but waits for the agents after a run that was cut off", async () => {
     await nodeservice.up();
+    const plan = await nodeservice.plan();
+    const pathsDuring = async (options) =>
+      (await cluster.requestsDuring(() => nodeservice.apply(plan, options))).map(({ resource }) => resource);
+    assert.deepEqual([plan.isDue, plan.permissions, await pathsDuring()], [false, [], []]);
+    assert.ok((await pathsDuring({ isResuming: true })).includes("pods"));
+  });
+
+  it("is due while a rollout that was cut off has not reached every Ready node", async () => {
+    await nodeservice.up();
+    const release = cluster.holdPods(() => true, "ImagePullBackOff", "no such image");
+    const settings = { minCpu: 1 };
+    await assert.rejects(nodeservice.up({ settings, stallTimeoutMs: 0 }), { code: "stalled" });
+    const { changes, isDue } = await nodeservice.plan({ settings });
+    assert.deepEqual([changes, isDue], [[], true]);
+    release();
+    await nodeservice.up({ settings });
+    assert.equal((await nodeservice.plan({ settings })).isDue, false);
+  });
+
+  it("hands over to a renamed component with no restart, and the former name's removal only drops its claims", async () => {
+    await nodeservice.up();
+    const podUids = async () => (await cluster.list(AGENTS)).map(({ metadata }) => metadata.uid);
+    const [pods, renamed] = [await podUids(), await nodeserviceOn(cluster, { component: "renamed" })];
+    await renamed.up({ isKnown: false });
+    const writes = await cluster.writesDuring(() => nodeservice.remove());
+    assert.deepEqual(
+      writes.map(({ path }) => path.replace(/\?.*/, "")),
+      [NAMESPACE],
+    );
+    const { labels, annotations } = (await cluster.get(NAMESPACE)).metadata;
+    assert.equal(labels["pod-security.kubernetes.io/enforce"], "privileged");
+    assert.doesNotMatch(annotations["berth/ledger"], /#berth\//);
+    assert.deepEqual([await podUids(), (await renamed.plan()).isDue, nodeservice.warnings], [pods, false, []]);
+
+    await renamed.remove();
+    await assert.rejects(cluster.get(NAMESPACE), { status: 404 });
+  });
+
+  it("removes what a cut-off removal left, and keeps a namespace that others have come to use since the plan", async () => {
+    await nodeservice.up();
+    await cluster.delete(`${DAEMON_SETS}/nodeservice`);
+    await cluster.delete(ROLE);
+    const plan = await nodeservice.plan({ settings: false });
     await cluster.create(`${NAMESPACE}/secrets`, { metadata: { name: "mirror" } });
-    await nodeservice.remove("Nodes");
+    await nodeservice.apply(plan);
     assert.deepEqual(await cluster.list(AGENTS), []);
     assert.equal((await cluster.node("worker-1")).metadata.annotations, undefined);
-
-    await nodeservice.remove("Namespace");
     assert.deepEqual(nodeservice.warnings, [
       "The namespace hpe-nodesvc stays, because it holds what is not berth's: Secret mirror.",
     ]);
     assert.equal((await cluster.get(NAMESPACE)).metadata.deletionTimestamp, undefined);
+    assert.equal((await nodeservice.plan({ settings: false })).isOnCluster, false);
+  });
+
+  it("keeps a namespace that holds a custom resource, or a kind that it may not list", async () => {
+    await nodeservice.up();
+    const reasons = async (planner) => (await planner.plan({ settings: false })).findings.map(textOf).join();
+    const rules = [{ apiGroups: ["*"], resources: ["*"], verbs: ["get"] }];
+    rules.push({ apiGroups: ["", "apps"], resources: ["*"], verbs: ["list"] });
+    const limited = await nodeserviceOn(cluster, { kubeconfig: await cluster.kubeconfigFor({ rules }) });
+    assert.match(await reasons(limited), /stays, because berth cannot tell .*networkpolicies\.networking\.k8s\.io/);
+
+    const version = { name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } };
+    await cluster.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
+      metadata: { name: "notes.example.com" },
+      spec: {
+        group: "example.com",
+        scope: "Namespaced",
+        names: { kind: "Note", plural: "notes" },
+        versions: [version],
+      },
+    });
+    const note = { apiVersion: "example.com/v1", kind: "Note", metadata: { name: "theirs" } };
+    await until("the kind", () =>
+      cluster.create("/apis/example.com/v1/namespaces/hpe-nodesvc/notes", note).catch(() => false),
+    );
+    await until("the note to count", async () => /not berth's: Note theirs\./.test(await reasons(nodeservice)));
   });
 
   it("has an SCC on OpenShift only, which OpenShift's own schema accepts", async function () {
-    const kinds = async () =>
-      (await nodeservice.plan()).deployment.stages.flatMap(Object.values).map(({ kind }) => kind);
+    const kinds = async () => (await nodeservice.plan()).changes.map(({ object }) => object.kind);
     assert.ok(!(await kinds()).includes("SecurityContextConstraints"));
 
     skipUnless(this, hasRealCrds, "the CRDs in ../shared/crds");
@@ -175,6 +254,7 @@ describe("the nodeservice's plan and steps", () => {
     );
     assert.deepEqual([constraints.allowPrivilegedContainer, constraints.allowHostPID], [true, false]);
     assert.equal((await cluster.get(NAMESPACE)).metadata.annotations["openshift.io/node-selector"], "");
+    assert.deepEqual(await changesOf(nodeservice.plan()), []);
   });
 });
 

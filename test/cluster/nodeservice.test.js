@@ -174,6 +174,34 @@ describe("the nodeservice, through Pulumi", () => {
     await assert.rejects(cluster.get(DAEMON_SET), { status: 404 });
   });
 
+  it("keeps the namespace that it made, with whatever others have put there", async () => {
+    const cluster = await useCluster({ nodes: NODES.slice(0, 1) });
+    const stack = await newStack(cluster, { nodeservice: true });
+    await succeeds(stack.up(NO_PREVIEW));
+    const { uid } = (await cluster.node("storage-1")).metadata;
+    const theirs = {
+      "/apis/networking.k8s.io/v1/namespaces/hpe-nodesvc/networkpolicies": {
+        metadata: { name: "deny-all" },
+        spec: { podSelector: {} },
+      },
+      "/apis/rbac.authorization.k8s.io/v1/namespaces/hpe-nodesvc/rolebindings": {
+        metadata: { name: "auditors" },
+        roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "view" },
+      },
+      [`${NAMESPACE}/configmaps`]: {
+        metadata: { name: "owned", ownerReferences: [{ apiVersion: "v1", kind: "Node", name: "storage-1", uid }] },
+      },
+    };
+    for (const [path, object] of Object.entries(theirs)) await cluster.create(path, object);
+
+    const output = await succeeds(stack.destroy(NO_PREVIEW));
+    const [, named] = /stays, because it holds what is not berth's: (.*)\./.exec(output) ?? assert.fail(output);
+    assert.deepEqual(named.split(", ").sort(), ["ConfigMap owned", "NetworkPolicy deny-all", "RoleBinding auditors"]);
+    for (const [path, { metadata }] of Object.entries(theirs)) await cluster.get(`${path}/${metadata.name}`);
+    assert.equal((await cluster.get(NAMESPACE)).metadata.deletionTimestamp, undefined);
+    assert.equal(await berthsObjects(cluster), "");
+  });
+
   it("leaves nothing behind when up and destroy are cut off, and spares a DaemonSet that has taken its name", async () => {
     const cluster = await useCluster({ nodes: NODES.slice(0, 2) });
     const original = await metadataOf(cluster);

@@ -1,40 +1,65 @@
-import { planNodeService } from "../../features/nodeservice/plan.ts";
-import { nodeserviceSchema } from "../../features/nodeservice/schema.ts";
+import assert from "node:assert/strict";
+import { groupChanges } from "../../core/report/groups.ts";
+import { findingText, worded } from "../../core/report/text.ts";
+import { OVERLAY_FINDINGS } from "../../core/overlay/findings.ts";
+import { Checks } from "../../core/steps/checks.ts";
+import {
+  applyNodeService,
+  NODESERVICE_FINDINGS,
+  nodeserviceSchema,
+  planNodeService,
+  readNodeService,
+} from "../../features/nodeservice/index.ts";
 import { poolsSchema } from "../../features/pools/schema.ts";
 import { KubeApi } from "../../kube/api.ts";
-import { NODES, pathOf } from "../../kube/collections.ts";
-import { lifecycleOf } from "../../programs/provider/lifecycles.ts";
+import { NODES } from "../../kube/collections.ts";
+import { requirePermissions } from "../../kube/permissions.ts";
 
 export const AGENTS = "/api/v1/namespaces/hpe-nodesvc/pods";
 
-/** The nodeservice's plan and steps with no engine around them, which takes a fraction of the time. */
-export async function nodeserviceOn(cluster, { owner = "berth/test", scope = "berth", image = "node:24-slim" } = {}) {
-  const api = new KubeApi({ kubeconfig: cluster.kubeconfig });
-  const site = { cluster: await api.identity(), owner, scope, allow: [] };
+export const textOf = (finding) => findingText(worded(finding, { ...NODESERVICE_FINDINGS, ...OVERLAY_FINDINGS }));
+
+/** The nodeservice's read, plan and apply with no engine around them, which takes a fraction of the time. */
+export async function nodeserviceOn(
+  cluster,
+  { owner = "berth/test", component = "berth", image = "node:24-slim", kubeconfig = cluster.kubeconfig } = {},
+) {
+  const api = new KubeApi({ kubeconfig });
+  const stack = { cluster: await api.identity(), owner, component, consent: [], secrets: { certain: [] } };
   const warnings = [];
-  const applied = {};
-  const run = { api, site, signal: new AbortController().signal, progress() {}, warn: (text) => warnings.push(text) };
-  const step = (type) => lifecycleOf(`urn:pulumi:test::berth::berth:index:NodeService${type}::step`);
+  const warn = (findings) => warnings.push(...findings.map(textOf));
 
-  async function plan({ settings = true, pools = {} } = {}) {
-    const context = { api, site, nodes: await api.list(NODES), image: { image, imagePullSecrets: [] } };
-    return planNodeService(nodeserviceSchema.parse(settings), { ...context, pools: poolsSchema.parse(pools) });
+  /** The plan also has its changes as `groups`, and the checks that were `skipped`. `bundle` stands for another berth's. */
+  async function plan({ settings = true, pools = {}, imagePullSecrets = [], isKnown = true, bundle } = {}) {
+    const request = {
+      stack,
+      config: nodeserviceSchema.parse(settings),
+      nodes: await api.list(NODES),
+      pools: poolsSchema.parse(pools),
+      image: { image, imagePullSecrets },
+      isKnown,
+    };
+    const checks = new Checks();
+    const snapshot = await readNodeService(api, request, checks);
+    const planned = planNodeService(request, { ...snapshot, ...(bundle && { bundle }) });
+    const { work, findings, changes } = planned;
+    assert.deepEqual(JSON.parse(JSON.stringify({ work, findings })), { work, findings });
+    return { ...planned, groups: groupChanges(changes), skipped: checks.skipped };
   }
 
-  /** `adjust` may change each manifest first, and `applies` says which are sent. */
-  async function up({ patienceMs = 60_000, adjust, applies = () => true, ...config } = {}) {
-    const { steps, stages } = (await plan(config)).deployment;
-    Object.assign(applied, steps);
-    await (await step("Namespace")).apply(steps.namespace, run);
-    await (await step("PodSecurity")).apply(steps.podSecurity, run);
-    await (await step("Nodes")).apply(steps.nodes, run);
-    for (const manifest of stages.flatMap(Object.values)) {
-      adjust?.(manifest);
-      const { name, namespace } = manifest.metadata;
-      if (applies(manifest)) await cluster.apply(pathOf({ ...manifest, namespace }, name), manifest);
-    }
-    await (await step("Rollout")).apply({ ...steps.rollout, spec: { ...steps.rollout.spec, patienceMs } }, run);
+  async function apply({ work, permissions }, { isResuming = false } = {}) {
+    await requirePermissions(api, permissions);
+    await applyNodeService(work, { api, stack, isResuming, signal: new AbortController().signal, progress() {}, warn });
   }
 
-  return { plan, up, warnings, remove: async (type) => (await step(type)).remove(applied[type.toLowerCase()], run) };
+  /** `adjust` may change each manifest first. */
+  async function up({ stallTimeoutMs = 60_000, adjust, isResuming, ...config } = {}) {
+    const planned = await plan(config);
+    const work = { ...structuredClone(planned.work), stallTimeoutMs };
+    for (const { collection, object } of work.manifests ?? []) adjust?.({ kind: collection.kind, ...object });
+    warn(planned.findings.filter(({ level }) => level === "warning"));
+    await apply({ ...planned, work }, { isResuming });
+  }
+
+  return { plan, apply, up, remove: () => up({ settings: false }), warnings };
 }

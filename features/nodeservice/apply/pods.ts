@@ -1,5 +1,6 @@
-import { type KubeApi, unlessMissing } from "../../../kube/api.ts";
-import { pathOf, PODS, within } from "../../../kube/collections.ts";
+import pMap from "p-map";
+import type { DeleteOptions, KubeApi } from "../../../kube/api.ts";
+import { PODS, within } from "../../../kube/collections.ts";
 import { type KubeObject, nameOf, type Pod } from "../../../kube/objects.ts";
 import { NAMESPACE, POD_SELECTOR } from "../contract/names.ts";
 
@@ -20,13 +21,12 @@ interface Crashed extends KubeObject {
 }
 
 /** How a pod's container ended last: the end of its log, or a reason such as OOMKilled. Lists of pods leave this out. */
-export async function lastWords(api: KubeApi, pod: Pod): Promise<string | undefined> {
+export async function lastError(api: KubeApi, pod: Pod): Promise<string | undefined> {
   const ended = (await api.get<Crashed>(AGENTS, nameOf(pod)))?.status?.containerStatuses?.[0]?.lastState?.terminated;
   const lines = ended?.message?.trim().split("\n") ?? [];
   return (lines.find((line) => /^\w*Error\b/.test(line)) ?? lines.at(-1) ?? ended?.reason)?.slice(0, 300);
 }
 
-/** With no grace period, the pod goes without a word from its kubelet. */
-export async function deleteAgent(api: KubeApi, pod: Pod, options: { gracePeriodSeconds?: 0 } = {}): Promise<void> {
-  await unlessMissing(api.request({ method: "DELETE", path: pathOf(AGENTS, nameOf(pod)), body: options }));
+export async function deleteAgents(api: KubeApi, pods: readonly Pod[], options?: DeleteOptions): Promise<void> {
+  await pMap(pods, (pod) => api.delete(AGENTS, nameOf(pod), options), { concurrency: 16 });
 }

@@ -5,9 +5,9 @@ import { valueAt, withValueAt } from "../../../base/json.ts";
 import type { Labels, Node } from "../../../kube/objects.ts";
 import { matchesAll } from "../../../kube/selectors.ts";
 import { ofStack } from "../../../core/overlay/claimant.ts";
-import { type Defaults, DEFAULTS_ANNOTATION, readDefaults } from "../../../core/overlay/defaults.ts";
+import { type Defaults, DEFAULTS_ANNOTATION, readDefaults } from "./defaults.ts";
 import { readLedger } from "../../../core/overlay/ledger.ts";
-import { slotOf } from "../../../core/overlay/slot.ts";
+import { slotOf } from "../../../base/slot.ts";
 import { labelsWithout } from "../../../core/overlay/views.ts";
 import { CLAIMS, DEFAULTS, FORMER_TOPOLOGY, PHYSICAL_ID, RACK, RESULTS, TOPOLOGY } from "./keys.ts";
 import { type PoolTable, type Section, SECTIONS, type TablePool, wishesFor } from "./pool-table.ts";
@@ -144,7 +144,7 @@ export function withDefaults(node: Node, table: PoolTable): Filling {
   }
 }
 
-/** The node as it would be had the nodeservice never run. The pools' own entries stay for their Overlay to restore. */
+/** The node as it would be had the nodeservice never run. The pools' own entries stay, for the pools to restore. */
 export function withoutFootprint(node: Node): Node {
   const annotations = node.metadata.annotations ?? {};
   // Where no agent has reported, any lists are somebody else's.

@@ -19,7 +19,7 @@ export const HEALTH_PORT = 8080;
 /** Names the stack that an object belongs to. A label cannot hold `project/stack`. */
 export const OWNER_ANNOTATION = "berth/owner";
 /** Names the component, because another one of the same stack has the nodeservice off. */
-export const SCOPE_ANNOTATION = "berth/component";
+export const COMPONENT_ANNOTATION = "berth/component";
 export const MANAGED_BY = { "app.kubernetes.io/managed-by": "berth" };
 export const POD_LABELS = { app: DAEMON_SET, ...MANAGED_BY };
 export const POD_SELECTOR = Object.entries(POD_LABELS)

@@ -30,7 +30,7 @@ function narrowed({ name, match, labels, annotations, rackFromLabel, remove }: T
     match,
     labels: own("labels", labels),
     annotations: own("annotations", annotations),
-    rackFromLabel,
+    ...(rackFromLabel !== undefined && { rackFromLabel }),
     remove: { labels: ownKeys("labels"), annotations: ownKeys("annotations") },
   };
 }

@@ -1,7 +1,7 @@
 import { isMap, type Json, valueAt } from "../../../base/json.ts";
 import type { KubeObject, Node } from "../../../kube/objects.ts";
+import type { DiskClass } from "./config.ts";
 import { RESULTS } from "./keys.ts";
-import type { DiskClass } from "../schema.ts";
 
 export interface PublishedDisk {
   /** Such as `/dev/sdb`. It holds until the next reboot. */

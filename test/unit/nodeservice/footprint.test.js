@@ -10,7 +10,7 @@ import {
 import { poolTable } from "../../../features/nodeservice/contract/pool-table.ts";
 import { parseSelector } from "../../../kube/selectors.ts";
 import { merge } from "../../../core/overlay/merge.ts";
-import { slotOf } from "../../../core/overlay/slot.ts";
+import { slotOf } from "../../../base/slot.ts";
 
 const [COMPUTE, RACK, TOPOLOGY, ID] = ["compute", "rack", "nodetopology", "physicalnodeid"].map(
   (key) => `hpe.com/${key}`,

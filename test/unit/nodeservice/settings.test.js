@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { agentBundle } from "../../../features/nodeservice/bundle.ts";
 import { NODE_FLAGS } from "../../../features/nodeservice/daemon-set.ts";
 import { computePlacement, storagePlacement } from "../../../features/nodeservice/placement.ts";
-import { planNodeService } from "../../../features/nodeservice/plan.ts";
+import { planNodeService, readNodeService } from "../../../features/nodeservice/index.ts";
 import { nodeserviceSchema } from "../../../features/nodeservice/schema.ts";
 import { bundleAll } from "../../../scripts/bundle.js";
 
@@ -14,9 +14,15 @@ describe("berth:nodeservice", () => {
   it("is off when absent or false, in any spelling, and then reads nothing", async () => {
     for (const value of [undefined, null, false, "False", "no"])
       assert.equal(nodeserviceSchema.parse(value), undefined);
-    assert.deepEqual(await planNodeService(undefined, { nodes: [] }), {
-      report: { changes: [], findings: [] },
+    const request = { config: undefined, nodes: [], isKnown: false };
+    assert.deepEqual(planNodeService(request, await readNodeService(undefined, request)), {
+      changes: [],
+      findings: [],
+      overlays: [],
       permissions: [],
+      work: { action: "none" },
+      isDue: false,
+      isOnCluster: false,
     });
   });
 

@@ -1,0 +1,39 @@
+import { applyWrites } from "../../../core/overlay/apply.ts";
+import type { Run } from "../../../core/steps/run.ts";
+import { PART } from "../contract/names.ts";
+import { nodeFindings } from "../findings.ts";
+import type { Deployment, NodeServiceWork, Removal } from "../work.ts";
+import { createNamespace, deleteNamespace, disownNamespace } from "./namespace.ts";
+import { clearNodes, recordVolumes, stopAgents } from "./nodes.ts";
+import { applyObjects, deleteOwn, isStillOwn, refuseRival } from "./objects.ts";
+import { waitForRollout } from "./rollout.ts";
+
+async function deploy(work: Deployment, run: Run): Promise<void> {
+  if (work.manifests.length > 0) await refuseRival(run);
+  if (work.createsNamespace) await createNamespace(run);
+  await applyWrites(run, PART, work.podSecurity, "both");
+  // Before the agents start, so that none calls a volume's disk free.
+  if (work.recordsVolumes) await recordVolumes(run);
+  await applyObjects(work, run);
+  const hosts = await waitForRollout(work, run);
+  // A plan that was not due has said this already.
+  if (work.isDue) run.warn(nodeFindings(hosts));
+  await deleteOwn(work.formerBundles, run);
+}
+
+async function remove(work: Removal, run: Run): Promise<void> {
+  await deleteOwn(work.objects, run);
+  if (work.stopsAgents && (await isStillOwn(run))) {
+    await stopAgents(run);
+    await clearNodes(run);
+  }
+  await applyWrites(run, PART, work.podSecurity, "both");
+  if (work.namespace === "delete") await deleteNamespace(run);
+  if (work.namespace === "disown") await disownNamespace(run);
+}
+
+/** Sends no request if nothing is due, except that a run which follows an unfinished one waits for the agents. */
+export async function applyNodeService(work: NodeServiceWork, run: Run): Promise<void> {
+  if (work.action === "remove") await remove(work, run);
+  if (work.action === "deploy" && (work.isDue || run.isResuming)) await deploy(work, run);
+}

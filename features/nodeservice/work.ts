@@ -1,0 +1,53 @@
+import type { FeaturePlan, Write } from "../../core/overlay/plan.ts";
+import type { PoolTable } from "./contract/pool-table.ts";
+import type { NodeServiceCode } from "./findings.ts";
+import type { Manifest } from "./manifests.ts";
+import type { Address } from "./objects.ts";
+
+export interface Deployment {
+  action: "deploy";
+  /** False if there is nothing to write and, unless a run was cut off, nothing to wait for. */
+  isDue: boolean;
+  createsNamespace: boolean;
+  podSecurity: Write[];
+  /** Whether some node's record of its local volumes is out of date. */
+  recordsVolumes: boolean;
+  /** The objects that differ in a field which cannot be changed. They are deleted first. */
+  replaced: Address[];
+  /** Of the objects that are missing or differ, in the order of applying. */
+  manifests: Manifest[];
+  /** They go once no Ready node runs their code. */
+  formerBundles: Address[];
+  table: PoolTable;
+  stallTimeoutMs: number;
+}
+
+export interface Removal {
+  action: "remove";
+  /** In the order of deleting: the pods first, and their limits last. */
+  objects: Address[];
+  /** False where the agents and what they wrote are somebody else's by now. */
+  stopsAgents: boolean;
+  podSecurity: Write[];
+  /** To disown a namespace is to take berth's marks off it. */
+  namespace: "delete" | "disown" | "leave";
+}
+
+export type NodeServiceWork = Deployment | Removal | { action: "none" };
+
+export interface NodeServicePlan extends FeaturePlan<NodeServiceCode, NodeServiceWork> {
+  /** This component has a nodeservice before or after the run. */
+  isOnCluster: boolean;
+}
+
+export function noWork(isOnCluster: boolean): NodeServicePlan {
+  return {
+    changes: [],
+    findings: [],
+    overlays: [],
+    permissions: [],
+    work: { action: "none" },
+    isDue: false,
+    isOnCluster,
+  };
+}
