@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { StackContext } from "../../core/steps/stack-context.ts";
 import type { KubeObject, Labels } from "../../kube/objects.ts";
-import { claimantOf } from "../../core/overlay/claimant.ts";
+import { claimantOf, only } from "../../core/overlay/claimant.ts";
 import { readLedger } from "../../core/overlay/ledger.ts";
 import type { Entries } from "../../core/overlay/merge.ts";
-import { slotOf } from "../../core/overlay/slot.ts";
+import { slotOf } from "../../base/slot.ts";
 import { claimedSlots } from "../../core/overlay/views.ts";
 import { FIELDS, SIGNAL_OF, type Signals } from "./contract/signals.ts";
 import { mistakeIn } from "./spelling.ts";
@@ -11,7 +12,7 @@ import { mistakeIn } from "./spelling.ts";
 // Which thresholds a host or a MachineConfigPool should have is written on its object, one annotation for each.
 // They are overlay entries. So the ledger says who wants them, whatever becomes of a stack's state.
 
-export const PART = "eviction";
+export const THRESHOLDS_PART = "eviction";
 
 const keyOf = (signal: string): string => `berth/eviction.${signal}`;
 
@@ -25,8 +26,8 @@ export function entriesFor(signals: Signals, labels: Labels = {}): Entries {
   ]);
 }
 
-export function isClaimedBy(site: StackContext, object: KubeObject): boolean {
-  return claimedSlots(object, (claimant) => claimant === claimantOf(site, PART)).length > 0;
+export function isClaimedBy(stack: StackContext, object: KubeObject): boolean {
+  return claimedSlots(object, only(claimantOf(stack, THRESHOLDS_PART))).length > 0;
 }
 
 /** What all stacks together want of an object. Anyone can annotate, so only sound values count. */
@@ -39,4 +40,10 @@ export function signalsOn(object: KubeObject): Signals {
       return value === undefined || mistakeIn(field, value) ? [] : [[SIGNAL_OF[field], value]];
     }),
   );
+}
+
+/** Whether a write leaves an object's thresholds as they are, and only adds or drops a claimant beside others. */
+export function changesClaimsOnly({ before, after }: { before: KubeObject; after: KubeObject }): boolean {
+  const hasNoNewEntry = Object.keys(readLedger(after).entries).every((slot) => slot in readLedger(before).entries);
+  return hasNoNewEntry && isDeepStrictEqual(signalsOn(before), signalsOn(after));
 }

@@ -1,6 +1,9 @@
+import type { Cause, Change } from "../../core/report/change.ts";
+import { nodeSubject } from "../../core/report/subject.ts";
+import { NODES, refTo } from "../../kube/collections.ts";
 import { nameOf, type Node } from "../../kube/objects.ts";
 import { parseQuantity } from "../../kube/quantity.ts";
-import type { Change, Finding } from "../../core/report/report.ts";
+import { about, type ThresholdFinding } from "./findings.ts";
 import type { InEffect, Usage } from "./kubelets.ts";
 import {
   amountOf,
@@ -15,6 +18,8 @@ import { LEAST_PERCENT } from "./spelling.ts";
 
 const { memoryAvailable: MEMORY, nodeFsAvailable: DISK, nodeFsInodesFree: INODES } = SIGNAL_OF;
 
+const GIBIBYTE = 1024 * MEBIBYTE;
+
 /** The signals that come out of what a node offers to pods. */
 const RESOURCE_OF: Readonly<Record<string, string>> = { [MEMORY]: "memory", [DISK]: "ephemeral-storage" };
 
@@ -26,9 +31,12 @@ export interface Case {
   usage?: Usage;
 }
 
-function sizeText(bytes: number): string {
-  const mebibytes = bytes / MEBIBYTE;
-  return mebibytes < 10_240 ? `${Math.round(mebibytes)}Mi` : `${Number((mebibytes / 1024).toFixed(1))}Gi`;
+/** Both sizes in Gi if they are large and differ by enough to show there, and otherwise in Mi. */
+function sizeTexts(from: number, to: number): { from: string; to: string } {
+  const isCoarse = Math.min(from, to) >= 10 * GIBIBYTE && Math.abs(from - to) >= GIBIBYTE;
+  const text = (bytes: number): string =>
+    isCoarse ? `${Number((bytes / GIBIBYTE).toFixed(1))}Gi` : `${Math.round(bytes / MEBIBYTE)}Mi`;
+  return { from: text(from), to: text(to) };
 }
 
 function statusAmount({ status }: Node, section: "capacity" | "allocatable", signal: string): number | undefined {
@@ -59,17 +67,20 @@ export function shrunkResources(item: Case): { resource: string; left: number }[
   });
 }
 
+export function thresholdChange(node: Node, signal: string, edit: Pick<Change, "from" | "to" | "cause">): Change {
+  return { object: refTo(NODES, nameOf(node)), slot: `evictionHard ${signal}`, ...edit, isSecret: false };
+}
+
 /** What changes on a node, as far as is known. */
-export function changesOn(item: Case, note?: string): Change[] {
-  const { wanted, inEffect } = item;
-  return unmet(wanted, inEffect?.hard ?? {}).flatMap((signal) => {
+export function changesOn(item: Case, cause: Cause): Change[] {
+  const { node, wanted, inEffect } = item;
+  return unmet(wanted, inEffect?.hard ?? {}).flatMap((signal): Change[] => {
     const from = inEffect ? inEffect.hard[signal] : "(not read)";
-    const change = { subject: `evictionHard ${signal}`, from, to: wanted[signal], note };
+    const change = thresholdChange(node, signal, { from, to: wanted[signal], cause });
     const room = inEffect && allocatable(item, signal);
     if (!room) return [change];
-    const subject = `allocatable ${RESOURCE_OF[signal] ?? ""}`;
-    const difference = `${sizeText(Math.abs(room.to - room.from))} ${room.to < room.from ? "less" : "more"}`;
-    return [change, { subject, from: sizeText(room.from), to: sizeText(Math.max(room.to, 0)), note: difference }];
+    const slot = `allocatable ${RESOURCE_OF[signal] ?? ""}`;
+    return [change, { ...change, slot, ...sizeTexts(room.from, Math.max(room.to, 0)), cause: "consequence" }];
   });
 }
 
@@ -80,49 +91,45 @@ function arePodsPast({ usage }: Case, value: string): boolean {
   return availableBytes !== undefined && availableBytes < amountOf(value, availableBytes + workingSetBytes);
 }
 
-function findingsFor(item: Case, signal: string, value: string): Omit<Finding, "topic">[] {
+function findingsFor(item: Case, signal: string, value: string): ThresholdFinding[] {
   const { capacity = 0, available = Infinity } = measure(item, signal);
   if (capacity === 0) return [];
-  const [amount, threshold] = [amountOf(value, capacity), `${signal}<${value}`];
+  const [amount, subjects, threshold] = [amountOf(value, capacity), [nodeSubject(item.node)], { signal, value }];
   const isNew = value !== item.inEffect?.hard[signal];
 
   if (amount >= capacity || (isNew && (allocatable(item, signal)?.to ?? 1) <= 0)) {
-    const cure = "With what is reserved for the system, it takes the whole capacity. Choose a smaller value.";
-    return [{ level: "refusal", message: `${threshold} would leave nothing allocatable on`, cure }];
+    return about(subjects, "thresholdLeavesNothing", threshold);
   }
-  if (isNew && (available < amount || (signal === MEMORY && arePodsPast(item, value)))) {
-    const message = `${threshold} would evict pods at once, because less than that is available now on`;
-    return [{ level: "refusal", message, cure: "Free some first, or choose a smaller value." }];
+  if (!isNew) return [];
+  if (available < amount || (signal === MEMORY && arePodsPast(item, value))) {
+    return about(subjects, "thresholdAlreadyPassed", threshold);
   }
-  const findings: Omit<Finding, "topic">[] = [];
+  const findings: ThresholdFinding[] = [];
   const soft = item.inEffect?.soft[signal];
-  if (isNew && soft !== undefined && amountOf(soft, capacity) <= amount) {
-    const message = `${threshold} is reached before the soft threshold of ${soft}, so pods get no grace period on`;
-    findings.push({ level: "warning", message });
+  if (soft !== undefined && amountOf(soft, capacity) <= amount) {
+    findings.push(...about(subjects, "thresholdBeforeSoft", { ...threshold, soft }));
   }
-  if (isNew && signal === INODES && amount < amountOf(KUBELET_DEFAULTS[INODES], capacity)) {
-    const message = `${threshold} is under the default of 5% of the inodes, and so protects less on`;
-    findings.push({ level: "warning", message });
+  if (signal === INODES && amount < amountOf(KUBELET_DEFAULTS[INODES], capacity)) {
+    findings.push(...about(subjects, "inodeThresholdLow", threshold));
   }
   return findings;
 }
 
 /** Whether the thresholds suit a node: its capacity, what it has left now, and its soft thresholds. */
-export function checkNode(item: Case): Finding[] {
-  return Object.entries(item.wanted)
-    .flatMap(([signal, value]) => findingsFor(item, signal, value))
-    .map((finding) => ({ ...finding, topic: "thresholds", names: [nameOf(item.node)] }));
+export function checkNode(item: Case): ThresholdFinding[] {
+  return Object.entries(item.wanted).flatMap(([signal, value]) => findingsFor(item, signal, value));
 }
 
 /** A size must be 10% of the disk too. The cure is a size that passes on all of these nodes. */
-export function checkDiskFloor(cases: readonly Case[]): Finding[] {
+export function checkDiskFloor(cases: readonly Case[]): ThresholdFinding[] {
   const floorOf = (item: Case): number => ((measure(item, DISK).capacity ?? 0) * LEAST_PERCENT.nodeFsAvailable) / 100;
   const isUnder = (item: Case): boolean => (parseQuantity(item.wanted[DISK] ?? "") ?? Infinity) < floorOf(item);
-  return [...Map.groupBy(cases.filter(isUnder), ({ wanted }) => wanted[DISK] ?? "")].map(([value, under]) => ({
-    level: "refusal",
-    topic: "thresholds",
-    message: `${DISK}<${value} is under the least allowed, 10% of the disk, on`,
-    names: under.map(({ node }) => nameOf(node)),
-    cure: `The smallest size that passes is ${sizeAtLeast(Math.max(...under.map(floorOf)))}. Or write 10%.`,
-  }));
+  return [...Map.groupBy(cases.filter(isUnder), ({ wanted }) => wanted[DISK] ?? "")].flatMap(([value, under]) => {
+    const least = sizeAtLeast(Math.max(...under.map(floorOf)));
+    return about(
+      under.map(({ node }) => nodeSubject(node)),
+      "diskThresholdTooLow",
+      { value, least },
+    );
+  });
 }

@@ -1,6 +1,8 @@
 import { nameOf, type Node } from "../../kube/objects.ts";
-import { type Finding, gather } from "../../core/report/report.ts";
+import { gather } from "../../core/report/finding.ts";
+import { nodeSubject } from "../../core/report/subject.ts";
 import { type Signals, signalsOf, type Thresholds } from "./contract/signals.ts";
+import { about, type ThresholdFinding } from "./findings.ts";
 
 export interface EvictionPool {
   name: string;
@@ -15,9 +17,13 @@ export interface Member {
   wanted: Signals;
 }
 
-export function membersOf(pools: readonly EvictionPool[]): { members: Member[]; findings: Finding[] } {
+export function hasThresholds({ eviction = {} }: EvictionPool): boolean {
+  return Object.keys(eviction).length > 0;
+}
+
+export function membersOf(pools: readonly EvictionPool[]): { members: Member[]; findings: ThresholdFinding[] } {
   const members = new Map<string, Member>();
-  const findings: Finding[] = [];
+  const findings: ThresholdFinding[] = [];
   const signalsBy = new Map(pools.map(({ name, eviction = {} }) => [name, signalsOf(eviction)]));
   for (const pool of pools) {
     const signals = signalsBy.get(pool.name) ?? {};
@@ -26,13 +32,11 @@ export function membersOf(pools: readonly EvictionPool[]): { members: Member[]; 
       for (const [signal, value] of Object.entries(signals)) {
         if ((wanted[signal] ?? value) === value) continue;
         const other = earlier.find((name) => signalsBy.get(name)?.[signal] !== undefined) ?? "";
-        findings.push({
-          level: "refusal",
-          topic: "overlap",
-          message: `Pool ${other} wants ${signal}<${wanted[signal] ?? ""}, but pool ${pool.name} wants ${value} on`,
-          names: [nameOf(node)],
-          cure: "Give both the same value, or keep the pools apart.",
-        });
+        const [first, second] = [
+          { pool: other, value: wanted[signal] ?? "" },
+          { pool: pool.name, value },
+        ];
+        findings.push(...about([nodeSubject(node)], "thresholdsOverlap", { signal, first, second }));
       }
       members.set(nameOf(node), { node, pools: [...earlier, pool.name], wanted: { ...signals, ...wanted } });
     }

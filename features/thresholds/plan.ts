@@ -1,70 +1,80 @@
-import type { StackContext } from "../../core/steps/stack-context.ts";
-import type { KubeApi } from "../../kube/api.ts";
+import type { FeaturePlan } from "../../core/overlay/plan.ts";
+import { reportOverlay } from "../../core/overlay/report.ts";
+import { gather, isRefusal } from "../../core/report/finding.ts";
 import { NODES } from "../../kube/collections.ts";
-import { hasStatus } from "../../base/errors.ts";
-import type { KubeObject, Node } from "../../kube/objects.ts";
-import type { PlannedObject } from "../../core/overlay/plan.ts";
-import type { Permission } from "../../kube/cluster.ts";
-import { MACHINE_CONFIG_POOLS } from "../../core/guards/machine-config-pools.ts";
-import type { Reader } from "../../core/guards/impact-input.ts";
-import type { PodImage } from "../../core/settings/image.ts";
-import type { Report } from "../../core/report/report.ts";
-import type { AksSetting } from "./aks.ts";
-import { isClaimedBy, PART } from "./claims.ts";
-import type { EvictionPool } from "./members.ts";
-import type { EvictionSpec, EvictionWork } from "./work.ts";
+import type { Permission } from "../../kube/permissions.ts";
+import type { AksSetting } from "./aks-setting.ts";
+import { planAks } from "./aks.ts";
+import type { ThresholdCode } from "./findings.ts";
+import { planHosts } from "./hosts/plan.ts";
+import { checkDiskFloor, checkNode } from "./limits.ts";
+import { hasThresholds } from "./members.ts";
+import { caseOf, nodeStatesOf } from "./node-state.ts";
+import { planOpenShift } from "./openshift/plan.ts";
+import { type ClaimsPlan, planClaims } from "./plan-claims.ts";
+import { reportNodes, reportUnread } from "./report-nodes.ts";
+import type { ThresholdRequest, ThresholdSnapshot } from "./request.ts";
+import type { ThresholdWork } from "./work.ts";
 
 const TRIAL_SECONDS = 120;
+const ASK_KUBELETS: Permission = { verb: "get", collection: NODES, subresource: "proxy" };
 
-export interface EvictionPlanning {
-  api: KubeApi;
-  site: StackContext;
-  /** All nodes, as they will be once the pools' labels are on. */
-  nodes: readonly Node[];
-  image: PodImage;
-  read: Reader;
-}
-
-export interface EvictionPlan {
-  report: Report;
-  work: EvictionWork;
-  /** The Nodes and MachineConfigPools that this stack claims, or will. */
-  objects: PlannedObject<KubeObject>[];
+interface ThresholdPlan extends FeaturePlan<ThresholdCode, ThresholdWork> {
   /** By pool, if any is on AKS. */
   aks?: Record<string, AksSetting>;
-  /** What applying the plan takes. */
-  permissions: Permission[];
 }
 
-/** Whether the cluster records thresholds of this component's. */
-async function hasClaims({ api, site, nodes }: EvictionPlanning): Promise<boolean> {
-  const isClaimed = (object: KubeObject): boolean => isClaimedBy(site, object);
-  if (nodes.some(isClaimed)) return true;
-  try {
-    return (await api.list(MACHINE_CONFIG_POOLS)).some(isClaimed);
-  } catch (error) {
-    // A stack with no thresholds needs no such permission.
-    if (hasStatus(error, 403)) return false;
-    throw error;
-  }
+/** A plan that is refused for its claims says only that. */
+function withoutObjectsIfRefused(claims: ClaimsPlan): ClaimsPlan {
+  return claims.isRefused ? { ...claims, hosts: [], machineConfigPools: [], onAks: [] } : claims;
 }
 
-/** Reads the cluster and its kubelets, and works out what the pools' thresholds take. Writes nothing. */
-export async function planEviction(pools: readonly EvictionPool[], planning: EvictionPlanning): Promise<EvictionPlan> {
-  const sources = [NODES, MACHINE_CONFIG_POOLS];
-  const { image, imagePullSecrets } = planning.image;
-  const spec: EvictionSpec = {
-    part: PART,
-    phase: "both",
-    sources,
-    groups: {},
-    image,
-    imagePullSecrets,
-    trialSeconds: TRIAL_SECONDS,
+/** Works out what it takes to give the pools their thresholds, and to take off those that are no longer wanted. */
+export function planThresholds(request: ThresholdRequest, snapshot: ThresholdSnapshot): ThresholdPlan {
+  const { stack, pools, image, isDestroy } = request;
+  const claims = withoutObjectsIfRefused(planClaims(request, snapshot.machineConfigPools));
+  const claimed = [...claims.hosts, ...claims.machineConfigPools];
+  const statesOf = nodeStatesOf(claims, snapshot);
+  const hosts = planHosts(claims.hosts, statesOf, snapshot);
+  const openShift = planOpenShift(stack, claims, statesOf, snapshot);
+  const aks = claims.onAks.map((pool) => ({ name: pool.name, ...planAks(pool, snapshot.inEffect) }));
+  const aksCases = claims.onAks.flatMap(({ nodes }) => nodes).map((node) => caseOf(node, claims, snapshot));
+
+  const reports = [
+    reportNodes(claimed.flatMap(statesOf)),
+    reportOverlay({ ...claims.overlay, objects: claimed }, { hasOwnAnnotations: true }),
+    hosts,
+    openShift,
+  ];
+  const findings = [
+    ...claims.findings,
+    ...[...reports, ...aks].flatMap((report) => report.findings),
+    ...checkDiskFloor(aksCases),
+    ...gather(aksCases.flatMap(checkNode)),
+    ...reportUnread("usageNotRead", snapshot.usage),
+    ...reportUnread("thresholdsNotRead", snapshot.inEffect),
+  ];
+  const rollsOut = hosts.rollouts.length + openShift.rollouts.length > 0;
+  return {
+    changes: reports.flatMap((report) => report.changes),
+    // A destroy has no config to correct, so only what consent can lift may stop it.
+    findings: isDestroy ? findings.filter((finding) => !isRefusal(finding) || finding.consent) : findings,
+    overlays: [claims.overlay],
+    permissions: [
+      ...hosts.permissions,
+      ...openShift.permissions,
+      ...(rollsOut && pools.some(hasThresholds) ? [ASK_KUBELETS] : []),
+    ],
+    work: {
+      image: image.image,
+      imagePullSecrets: image.imagePullSecrets,
+      trialSeconds: TRIAL_SECONDS,
+      claimsOnly: { hosts: hosts.claimsOnly, machineConfigPools: openShift.claimsOnly },
+      hosts: hosts.rollouts,
+      machineConfigPools: openShift.rollouts,
+      toConfirm: openShift.toConfirm,
+    },
+    isDue: rollsOut || hosts.claimsOnly.length + openShift.claimsOnly.length > 0,
+    ...(aks.length > 0 && { aks: Object.fromEntries(aks.map(({ name, setting }) => [name, setting])) }),
   };
-  const wanting = pools.filter(({ eviction = {} }) => Object.keys(eviction).length > 0);
-  if (wanting.length === 0 && !(await hasClaims(planning))) {
-    return { report: { changes: [], findings: [] }, work: { spec }, objects: [], permissions: [] };
-  }
-  return (await import("./plan-routes.ts")).planRoutes(wanting, spec, planning);
 }

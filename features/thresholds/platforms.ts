@@ -1,9 +1,11 @@
 import type { Node } from "../../kube/objects.ts";
+import { AKS_POOL_LABEL, GKE_POOL_LABEL, KARPENTER_POOL_LABEL } from "../../kube/well-known.ts";
 
-/** How thresholds get to a node. Where berth has no way, `instead` gives the platform's own. */
-export type Route = { via: "hosts" | "openshift" | "aks" } | { via: "none"; platform: string; instead: string };
+/** A platform where berth has no way to set thresholds. */
+export type Platform = keyof typeof OWN_WAYS;
 
-export const AGENT_POOL_LABEL = "kubernetes.azure.com/agentpool";
+/** How thresholds get to a node. */
+type Route = { via: "hosts" | "openshift" | "aks" } | { via: "none"; platform: Platform };
 
 const hasLabel = (key: string) => (node: Node) => node.metadata.labels?.[key] !== undefined;
 const versionHas = (mark: string) => (node: Node) => node.status?.nodeInfo?.kubeletVersion?.includes(mark) ?? false;
@@ -19,42 +21,42 @@ function rancherWay(name: string): string {
   );
 }
 
-/** The first match counts. */
-const OUT_OF_REACH: readonly [platform: string, matches: (node: Node) => boolean, instead: string][] = [
-  [
-    "Windows",
-    (node) => node.status?.nodeInfo?.operatingSystem === "windows",
-    "Keep the pool to kubernetes.io/os=linux.",
-  ],
-  [
-    "Karpenter",
-    hasLabel("karpenter.sh/nodepool"),
+const OWN_WAYS = {
+  Windows: "Keep the pool to kubernetes.io/os=linux.",
+  Karpenter:
     `On AWS, set spec.kubelet.evictionHard in the EC2NodeClass, which replaces the nodes. ${ALL_FIVE} ` +
-      "AKS node auto-provisioning has no such setting.",
-  ],
-  ["k3s", versionHas("+k3s"), rancherWay("k3s")],
-  ["RKE2", versionHas("+rke2"), rancherWay("rke2")],
-  ["k0s", versionHas("+k0s"), `Set evictionHard, not eviction-hard, in the values of a worker profile. ${ALL_FIVE}`],
-  ["Talos", systemIs(/^Talos/), `Set machine.kubelet.extraConfig.evictionHard in the machine config. ${ALL_FIVE}`],
-  ["Bottlerocket", systemIs(/^Bottlerocket/), `Set settings.kubernetes.eviction-hard in the user data. ${ALL_FIVE}`],
-  [
-    "GKE",
-    hasLabel("cloud.google.com/gke-nodepool"),
-    "GKE has no setting for hard thresholds. Set evictionSoft in the kubeletConfig of the node pool's system config.",
-  ],
-];
-
-const HOSTED_OPENSHIFT: Route = {
-  via: "none",
-  platform: "hosted OpenShift",
-  instead: `Put a KubeletConfig in a ConfigMap, and name that in spec.config of the NodePool. ${ALL_FIVE}`,
+    "AKS node auto-provisioning has no such setting.",
+  k3s: rancherWay("k3s"),
+  RKE2: rancherWay("rke2"),
+  k0s: `Set evictionHard, not eviction-hard, in the values of a worker profile. ${ALL_FIVE}`,
+  Talos: `Set machine.kubelet.extraConfig.evictionHard in the machine config. ${ALL_FIVE}`,
+  Bottlerocket: `Set settings.kubernetes.eviction-hard in the user data. ${ALL_FIVE}`,
+  GKE: "GKE has no setting for hard thresholds. Set evictionSoft in the kubeletConfig of the node pool's system config.",
+  "hosted OpenShift": `Put a KubeletConfig in a ConfigMap, and name that in spec.config of the NodePool. ${ALL_FIVE}`,
 };
 
+/** The first match counts. */
+const UNSUPPORTED: readonly [Platform, matches: (node: Node) => boolean][] = [
+  ["Windows", (node) => node.status?.nodeInfo?.operatingSystem === "windows"],
+  ["Karpenter", hasLabel(KARPENTER_POOL_LABEL)],
+  ["k3s", versionHas("+k3s")],
+  ["RKE2", versionHas("+rke2")],
+  ["k0s", versionHas("+k0s")],
+  ["Talos", systemIs(/^Talos/)],
+  ["Bottlerocket", systemIs(/^Bottlerocket/)],
+  ["GKE", hasLabel(GKE_POOL_LABEL)],
+];
+
+/** How thresholds are set on a platform without berth. */
+export function ownWayOf(platform: Platform): string {
+  return OWN_WAYS[platform];
+}
+
 export function routeOf(node: Node, hasMachineConfigPools: boolean): Route {
-  const [platform, , instead = ""] = OUT_OF_REACH.find(([, matches]) => matches(node)) ?? [];
-  if (platform !== undefined) return { via: "none", platform, instead };
+  const [platform] = UNSUPPORTED.find(([, matches]) => matches(node)) ?? [];
+  if (platform !== undefined) return { via: "none", platform };
   if (hasMachineConfigPools) return { via: "openshift" };
-  if (hasLabel(AGENT_POOL_LABEL)(node)) return { via: "aks" };
+  if (hasLabel(AKS_POOL_LABEL)(node)) return { via: "aks" };
   const isOpenShift = hasLabel("node.openshift.io/os_id")(node) || systemIs(/^Red Hat Enterprise Linux CoreOS/)(node);
-  return isOpenShift ? HOSTED_OPENSHIFT : { via: "hosts" };
+  return isOpenShift ? { via: "none", platform: "hosted OpenShift" } : { via: "hosts" };
 }

@@ -4,8 +4,6 @@ import { describe, section } from "../../core/settings/values.ts";
 import { type Field, FIELDS, type Thresholds } from "./contract/signals.ts";
 import { mistakeIn } from "./spelling.ts";
 
-export type { Thresholds };
-
 /** Hard eviction thresholds: with less than this left, the kubelet evicts pods at once, ignoring disruption budgets. */
 export interface EvictionSettings {
   /** A size (`500Mi`; at least `100Mi`) or a percentage (`5%`; at least `2%`). It comes out of allocatable memory. */

@@ -1,6 +1,6 @@
 import { type Document, isAlias, isMap, isScalar, parseDocument, Scalar } from "yaml";
 import type { Signals } from "../../features/thresholds/contract/signals.ts";
-import { Refusal } from "../../features/thresholds/contract/protocol.ts";
+import { UnsupportedHost } from "../../features/thresholds/contract/protocol.ts";
 
 const KEY = "evictionHard";
 const HEADER = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
@@ -14,11 +14,12 @@ export interface ConfigFile {
 function parse({ path, text }: ConfigFile): Document {
   const document = parseDocument(text, { schema: "failsafe" });
   const [error] = document.errors;
-  if (error) throw new Refusal(`${path} does not parse, at line ${error.linePos?.[0].line ?? 1}`);
-  if (document.get("kind") !== "KubeletConfiguration") throw new Refusal(`${path} is not a KubeletConfiguration`);
+  if (error) throw new UnsupportedHost(`${path} does not parse, at line ${error.linePos?.[0].line ?? 1}`);
+  if (document.get("kind") !== "KubeletConfiguration")
+    throw new UnsupportedHost(`${path} is not a KubeletConfiguration`);
   const map = document.get(KEY, true);
   if (document.has("<<") || isAlias(map) || (isMap(map) && map.anchor)) {
-    throw new Refusal(`${path} shares settings through YAML anchors`);
+    throw new UnsupportedHost(`${path} shares settings through YAML anchors`);
   }
   return document;
 }
@@ -27,7 +28,7 @@ export function evictionHardIn(file: ConfigFile): Signals | undefined {
   const map = parse(file).get(KEY, true);
   if (isMap(map)) return map.toJSON() as Signals;
   if (map === undefined || (isScalar(map) && ["", "~", "null"].includes(String(map.value)))) return undefined;
-  throw new Refusal(`${KEY} in ${file.path} is not a map`);
+  throw new UnsupportedHost(`${KEY} in ${file.path} is not a map`);
 }
 
 function editYaml(file: ConfigFile, signals: Signals | undefined): string {

@@ -7,7 +7,7 @@ import {
   unamend,
 } from "../../features/thresholds/contract/amendment.ts";
 import type { Signals } from "../../features/thresholds/contract/signals.ts";
-import { type Attempt, Refusal } from "../../features/thresholds/contract/protocol.ts";
+import { type Attempt, UnsupportedHost } from "../../features/thresholds/contract/protocol.ts";
 import { dropInText, evictionHardIn, withEvictionHard } from "./config-text.ts";
 import type { Files, Place } from "./layout.ts";
 
@@ -45,7 +45,7 @@ function underlying({ inEffect, wanted }: Attempt, earlier: Receipt | undefined)
 
 function receiptFor({ path, isDropIn }: Place, original: string | undefined, wanted: Signals, base: Signals): Receipt {
   if (original === undefined) {
-    if (!isDropIn) throw new Refusal(`${path} does not exist`);
+    if (!isDropIn) throw new UnsupportedHost(`${path} does not exist`);
     // A drop-in is merged signal by signal, so it needs to restate none.
     return { path, written: dropInText(wanted), amendment: amend(undefined, wanted, {}) };
   }

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { Refusal } from "../../features/thresholds/contract/protocol.ts";
+import { UnsupportedHost } from "../../features/thresholds/contract/protocol.ts";
 import type { Files } from "./layout.ts";
 
 // The pod shares the host's process IDs, so process 1 leads to the host's files and programs.
@@ -26,8 +26,8 @@ export const hostFiles: Files = {
 };
 
 export function kubeletCommandLine(): string[] {
-  if (!existsSync(onHost("/run/systemd/system"))) throw new Refusal("the host does not run systemd");
+  if (!existsSync(onHost("/run/systemd/system"))) throw new UnsupportedHost("the host does not run systemd");
   const [, pid = "0"] = /=(\d+)/.exec(runOnHost("systemctl", "show", "--property=MainPID", UNIT)) ?? [];
-  if (pid === "0") throw new Refusal(`the kubelet does not run as ${UNIT}`);
+  if (pid === "0") throw new UnsupportedHost(`the kubelet does not run as ${UNIT}`);
   return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
 }

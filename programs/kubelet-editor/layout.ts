@@ -1,6 +1,6 @@
 import { basename, isAbsolute, join } from "node:path";
 import { signalsText, unmet } from "../../features/thresholds/contract/signals.ts";
-import { type Attempt, Refusal } from "../../features/thresholds/contract/protocol.ts";
+import { type Attempt, UnsupportedHost } from "../../features/thresholds/contract/protocol.ts";
 import { evictionHardIn } from "./config-text.ts";
 
 const DROP_IN = "99-berth-eviction.conf";
@@ -34,19 +34,19 @@ function flagIn(argv: readonly string[], name: string): string | undefined {
 
 function pathIn(argv: readonly string[], name: string, files: Files): string | undefined {
   const path = flagIn(argv, name);
-  if (path && !isAbsolute(path)) throw new Refusal(`the kubelet's --${name} is a relative path, ${path}`);
+  if (path && !isAbsolute(path)) throw new UnsupportedHost(`the kubelet's --${name} is a relative path, ${path}`);
   return path ? files.resolve(path) : undefined;
 }
 
 /** Finds where a kubelet with this command line would take the signals from, with nothing to override them. */
 export function placeFor(argv: readonly string[], { wanted, kubeletMinor }: Attempt, files: Files): Place {
   const program = basename(argv[0] ?? "");
-  if (program !== "kubelet") throw new Refusal(`kubelet.service runs ${program}, not the kubelet itself`);
+  if (program !== "kubelet") throw new UnsupportedHost(`kubelet.service runs ${program}, not the kubelet itself`);
   if (flagIn(argv, "eviction-hard") !== undefined) {
-    throw new Refusal("the kubelet's --eviction-hard flag overrides every file; move it into the config file");
+    throw new UnsupportedHost("the kubelet's --eviction-hard flag overrides every file; move it into the config file");
   }
   const [config, folder] = [pathIn(argv, "config", files), pathIn(argv, "config-dir", files)];
-  if (config === undefined) throw new Refusal("the kubelet runs without a --config file");
+  if (config === undefined) throw new UnsupportedHost("the kubelet runs without a --config file");
   if (folder === undefined) return { path: config, isDropIn: false };
 
   const isDropIn = kubeletMinor >= FIRST_MINOR_WITH_DROP_INS;
@@ -55,7 +55,7 @@ export function placeFor(argv: readonly string[], { wanted, kubeletMinor }: Atte
     const path = join(folder, name);
     const theirs = evictionHardIn({ path, text: files.read(path) ?? "" });
     if (theirs && (!isDropIn || unmet(wanted, { ...wanted, ...theirs }).length > 0)) {
-      throw new Refusal(`${path} would override berth with ${signalsText(theirs)}`);
+      throw new UnsupportedHost(`${path} would override berth with ${signalsText(theirs)}`);
     }
   }
   return { path: isDropIn ? join(folder, DROP_IN) : config, isDropIn };

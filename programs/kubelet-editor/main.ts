@@ -8,7 +8,7 @@ import {
   type Attempt,
   type Order,
   ORDER_VARIABLE,
-  Refusal,
+  UnsupportedHost,
 } from "../../features/thresholds/contract/protocol.ts";
 import { editsFor, RECEIPT } from "./edits.ts";
 import { hostFiles, kubeletCommandLine } from "./host.ts";
@@ -47,7 +47,7 @@ function answer(message: Answer): void {
 try {
   answer(carryOut(JSON.parse(process.env[ORDER_VARIABLE] ?? "") as Order));
 } catch (error) {
-  if (error instanceof Refusal) answer({ outcome: "refused", reason: error.message });
+  if (error instanceof UnsupportedHost) answer({ outcome: "refused", reason: error.message });
   else {
     console.error(messageOf(error));
     process.exitCode = 1;

@@ -73,7 +73,8 @@ describe("eviction thresholds on real kubelets", () => {
     const up = await stack.up();
     assert.ok(up.ok, up.output);
     assert.match(up.output, /evictionHard memory\.available: 100Mi → 750Mi/);
-    assert.match(up.output, /allocatable memory: .* \(650Mi less\)/);
+    const [, from, to] = /allocatable memory: (\d+)Mi → (\d+)Mi \(as a result\)/.exec(up.output);
+    assert.equal(from - to, 650);
     assert.deepEqual(await inEffect(plain), { ...DEFAULT_SIGNALS, "memory.available": "750Mi" });
     assert.deepEqual(await inEffect(withDropIns), {
       ...DEFAULT_SIGNALS,
@@ -100,7 +101,7 @@ describe("eviction thresholds on real kubelets", () => {
     const [before, nextPid] = [await config(plain), await kubeletPid(withDropIns)];
     const pools = pool([plain, withDropIns], { memoryAvailable: "750Mi" });
     const outcome = evictionStack(cluster)
-      .up(pools, { spec: { trialSeconds: 6 } })
+      .up(pools, { work: { trialSeconds: 6 } })
       .catch((error) => error);
 
     const log = () => plain.run("journalctl", "--unit=kubelet", "--lines=20");
@@ -165,9 +166,31 @@ describe("eviction thresholds on real kubelets", () => {
     await assertNoTrace(plain);
   });
 
+  it("hands thresholds to a renamed component with no pod and no restart, and its destroy restores the file", async () => {
+    const [old, renamed] = ["old", "new"].map((component) => evictionStack(cluster, { component, allow: [] }));
+    const pools = pool(plain, { memoryAvailable: "750Mi" });
+    await old.up(pools);
+    const pid = await kubeletPid(plain);
+
+    const writes = await cluster.writesDuring(async () => {
+      await renamed.up(pools);
+      await old.destroy();
+    });
+    assert.deepEqual(
+      writes.map(({ resource }) => resource),
+      ["nodes", "nodes"],
+    );
+    assert.equal(await kubeletPid(plain), pid);
+    assert.equal((await inEffect(plain))["memory.available"], "750Mi");
+
+    await renamed.destroy();
+    assert.deepEqual(await config(plain), original);
+    await assertNoTrace(plain);
+  });
+
   it("says at once when its pod cannot start, and leaves no claim that a destroy would have to undo", async () => {
     const up = evictionStack(cluster).up(pool(plain, { memoryAvailable: "750Mi" }), {
-      spec: { image: "No/Such//Name" },
+      work: { image: "No/Such//Name" },
     });
     await assert.rejects(up, /pod cannot start on node host-1: InvalidImageName.*\nSet berth:image/);
     await assertNoTrace(plain);

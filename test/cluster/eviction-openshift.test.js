@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { findRebootsOfDestroy } from "../../features/thresholds/openshift/destroy.ts";
-import { NODES } from "../../kube/collections.ts";
 import {
   createMachineConfigCrds,
   KUBELET_CONFIGS,
@@ -12,7 +10,13 @@ import { MachineConfigOperator } from "../../sandbox/stand-ins/machine-config.ts
 import { berth } from "../support/berth.js";
 import { until } from "../support/cluster.js";
 import { hasRealCrds, realCrd } from "../support/cluster-crds.js";
-import { configz, DEFAULT_SIGNALS, evictionStack } from "../support/eviction.js";
+import {
+  configz,
+  DEFAULT_SIGNALS,
+  evictionStack,
+  kubeletConfigFor,
+  machineConfigSnapshot,
+} from "../support/eviction.js";
 import { NO_PREVIEW, succeeds } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 import { startTunnelledCluster } from "../support/tunnelled-cluster.js";
@@ -28,13 +32,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
 
   const kubelet = (node = INFRA[0]) => configz(cluster, node);
   const configNames = async () => (await cluster.list(KUBELET_CONFIGS)).map(({ metadata }) => metadata.name);
-  const marksOf = ({ metadata: { labels, annotations }, spec }) => ({
-    labels,
-    annotations,
-    ...spec,
-    configuration: undefined,
-  });
-  const snapshot = async () => (await Promise.all([POOLS, KUBELET_CONFIGS].map(cluster.list))).flat().map(marksOf);
+  const snapshot = () => machineConfigSnapshot(cluster);
 
   async function settle() {
     await operator.idle();
@@ -43,13 +41,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
 
   /** Somebody else's KubeletConfig, rolled out. */
   async function theirs(name, pools, kubeletConfig, metadata = {}) {
-    const machineConfigPoolSelector = { matchExpressions: [{ key: "name", operator: "In", values: pools }] };
-    const header = { apiVersion: "machineconfiguration.openshift.io/v1", kind: "KubeletConfig" };
-    await cluster.create(KUBELET_CONFIGS, {
-      ...header,
-      metadata: { name, ...metadata },
-      spec: { machineConfigPoolSelector, kubeletConfig },
-    });
+    await cluster.create(KUBELET_CONFIGS, kubeletConfigFor(pools, kubeletConfig, { name, ...metadata }));
     await settle();
   }
 
@@ -151,6 +143,54 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     assert.deepEqual(await snapshot(), before);
   });
 
+  describe("where something has removed berth/amendment from a KubeletConfig", () => {
+    const STAYS = /berth wrote memory\.available<750Mi into KubeletConfig max-pods, .* these values stay/;
+    const prune = () =>
+      cluster.patch(`${KUBELET_CONFIGS}/max-pods`, { metadata: { annotations: { "berth/amendment": null } } });
+    beforeEach(() => theirs("max-pods", ["infra"], { maxPods: 500 }));
+
+    it("names it and the values that stay, in an up that drops them and in a destroy", async () => {
+      const stack = await newStack(cluster, { pools: infra(), allow: "reboots" });
+      await succeeds(stack.up(NO_PREVIEW));
+      await prune();
+      await stack.configure({});
+      assert.match(await succeeds(stack.preview()), STAYS);
+      assert.match(await succeeds(stack.destroy(NO_PREVIEW)), STAYS);
+      assert.deepEqual(await kubelet(), { evictionHard: WITH_MEMORY, maxPods: 500 });
+    });
+
+    it("still knows it after an up has written the annotation anew", async () => {
+      const stack = evictionStack(cluster);
+      await stack.up(infra());
+      await prune();
+      assert.match((await stack.up(infra())).text, STAYS);
+      assert.equal((await stack.plan(infra())).text, "");
+      assert.match((await stack.up({})).text, STAYS);
+    });
+  });
+
+  it("keeps the thresholds of a renamed component with no consent, writing only the pool's ledger", async () => {
+    await theirs("max-pods", ["worker"], { maxPods: 500 });
+    const before = await snapshot();
+    await evictionStack(cluster, { component: "old" }).up(infra());
+    await settle();
+    const [old, renamed] = ["old", "new"].map((component) =>
+      evictionStack(cluster, { component, allow: ["leftovers"] }),
+    );
+
+    const writes = await cluster.writesDuring(async () => {
+      await renamed.up(infra());
+      await old.destroy();
+    });
+    assert.deepEqual(
+      writes.map(({ resource }) => resource),
+      ["machineconfigpools", "machineconfigpools"],
+    );
+    assert.deepEqual([(await kubelet()).evictionHard, operator.reboots], [WITH_MEMORY, []]);
+    await evictionStack(cluster, { component: "new", allow: ["reboots", "leftovers"] }).destroy();
+    assert.deepEqual(await snapshot(), before);
+  });
+
   it("restates the other four signals, reports progress, and then has nothing to do", async () => {
     const stack = evictionStack(cluster);
     const { text } = await stack.up(infra());
@@ -158,8 +198,8 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     assert.deepEqual((await kubelet(INFRA[1])).evictionHard, WITH_MEMORY);
     assert.match(stack.messages.join("\n"), /Waiting for MachineConfigPool infra: infra-/);
 
-    const { report, work } = await stack.plan(infra());
-    assert.deepEqual([report, work.pending], [{ changes: [], findings: [] }, undefined]);
+    const { changes, findings, isDue } = await stack.plan(infra());
+    assert.deepEqual([changes, findings, isDue], [[], [], false]);
   });
 
   it("amends a KubeletConfig that serves the pool alone, so that later edits to it take effect by themselves", async () => {
@@ -172,7 +212,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
 
     await edit("max-pods", { maxPods: 600, evictionHard: { "imagefs.available": "20%" } });
     assert.deepEqual(await kubelet(), { evictionHard: { ...WITH_MEMORY, "imagefs.available": "20%" }, maxPods: 600 });
-    assert.equal((await stack.plan(infra())).work.pending, undefined);
+    assert.equal((await stack.plan(infra())).isDue, false);
     await stack.destroy();
     assert.deepEqual(await kubelet(), {
       evictionHard: { ...DEFAULT_SIGNALS, "imagefs.available": "20%" },
@@ -266,7 +306,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     await assert.rejects(evictionStack(cluster).up(infra()), /infra is paused/);
 
     const stack = evictionStack(cluster, { allow: [] });
-    assert.notEqual((await stack.plan(infra())).work.pending, undefined);
+    assert.equal((await stack.plan(infra())).isDue, true);
     await pause(false);
     await stack.up(infra());
     assert.deepEqual((await kubelet(INFRA[1])).evictionHard, WITH_MEMORY);
@@ -280,14 +320,14 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
   it("fails if the pool is up to date but /configz shows other values", async () => {
     overrides = { evictionHard: { "memory.available": "200Mi" } };
     await assert.rejects(
-      evictionStack(cluster).up(infra(), { spec: { trialSeconds: 0 } }),
+      evictionStack(cluster).up(infra(), { work: { trialSeconds: 0 } }),
       /infra-1 \(has memory\.available<200Mi\)/,
     );
   });
 
   it("does not call a failed rollout done because its nodes can no longer be asked", async () => {
     const stack = evictionStack(cluster);
-    const up = () => stack.up(infra(), { spec: { trialSeconds: 0 } });
+    const up = () => stack.up(infra(), { work: { trialSeconds: 0 } });
     const report = (status) =>
       Promise.all(
         INFRA.map((node) =>
@@ -313,7 +353,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     await role(null);
     const plans = await Promise.all([stack.plan(empty), evictionStack(cluster, { owner: "berth/new" }).plan(empty)]);
     await role("");
-    assert.deepEqual([plans[0].text, plans[0].work.pending], ["", undefined]);
+    assert.deepEqual([plans[0].text, plans[0].isDue], ["", false]);
     assert.match(plans[1].text, /thresholds of pool routers are not set/);
   });
 
@@ -332,14 +372,14 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     await role(null);
     await stack.up({ infra: { nodes: [INFRA[0]], eviction: MEMORY } });
     await role("");
-    await stack.up(infra(), { spec: { trialSeconds: 0 } });
+    await stack.up(infra(), { work: { trialSeconds: 0 } });
     assert.deepEqual((await kubelet(INFRA[1])).evictionHard, WITH_MEMORY);
   });
 
   it("keeps a threshold until both stacks that want it are gone, and refuses another value", async () => {
     const [one, two] = ["one", "two"].map((name) => evictionStack(cluster, { owner: `berth/${name}` }));
-    const rebootsOfDestroy = async ({ run: { api, site } }) =>
-      (await findRebootsOfDestroy(api, site, await api.list(NODES))).length;
+    const rebootsOfDestroy = async (stack) =>
+      (await stack.planDestroy()).findings.filter(({ consent }) => consent === "reboots").length;
     await one.up(infra());
     assert.match((await two.plan(infra({ memoryAvailable: "1Gi" }))).refusal, /stack berth\/one wants it "750Mi"/);
     await two.up(infra());

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { eviction } from "../../features/thresholds/lifecycle.ts";
+import { THRESHOLD_FINDINGS } from "../../features/thresholds/index.ts";
 import { serveKubelet } from "../../sandbox/stand-ins/machine-config-kubelets.ts";
+import { berth } from "../support/berth.js";
 import { DEFAULT_SIGNALS, evictionStack } from "../support/eviction.js";
 import { newStack } from "../support/stack.js";
 import { startTunnelledCluster } from "../support/tunnelled-cluster.js";
@@ -13,6 +14,12 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
   const settings = new Map();
   const plan = (pools, options) => evictionStack(cluster, options).plan(pools);
 
+  /** Writes a plan's claims with no rollout, for which a stand-in kubelet has no host. */
+  async function record({ overlays: [{ objects }] }) {
+    for (const { metadata } of objects.filter(({ before, after }) => after !== before).map(({ after }) => after))
+      await cluster.patch(`/api/v1/nodes/${metadata.name}`, { metadata: { annotations: metadata.annotations } });
+  }
+
   before(async () => {
     cluster = await startTunnelledCluster({ controllers: false });
     const onAks = { "kubernetes.azure.com/agentpool": "nodepool1" };
@@ -20,6 +27,8 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
       ["host-1"],
       ["host-2"],
       ["host-3", { tier: "old" }],
+      ["host-4"],
+      ["host-5"],
       ["down-1", {}, { conditions: [{ type: "Ready", status: "Unknown" }] }],
       ["k3s-1", {}, { nodeInfo: { kubeletVersion: "v1.33.1+k3s1" } }],
       ["aks-1", onAks],
@@ -38,6 +47,14 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
       requests.map(({ resource }) => resource),
       ["nodes", "machineconfigpools"],
     );
+  });
+
+  it("destroys a stack without thresholds with no permission but to list nodes", async () => {
+    const kubeconfig = await cluster.kubeconfigFor({
+      rules: [{ apiGroups: [""], resources: ["nodes"], verbs: ["list"] }],
+    });
+    const { findings, permissions, isDue } = await evictionStack(cluster, { kubeconfig }).destroy();
+    assert.deepEqual([findings, permissions, isDue], [[], [], false]);
   });
 
   it("groups nodes that change alike, and writes nothing", async () => {
@@ -82,7 +99,7 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     });
     const pools = (memoryAvailable) => pool(["host-1", "host-2"], { memoryAvailable });
     assert.equal((await plan(pools("2Gi"))).refusal, "");
-    assert.match((await plan(pools("3Gi"))).refusal, /will end some of them, on: host-2\.\n.*add evictions/);
+    assert.match((await plan(pools("3Gi"))).refusal, /will end: default\/large on host-2\.\n.*add evictions/);
     assert.equal((await plan(pools("3Gi"), { allow: ["evictions"] })).refusal, "");
     const disk = async (nodeFsAvailable) => (await plan(pool(["host-2"], { nodeFsAvailable }))).refusal;
     assert.equal(await disk("11%"), "");
@@ -93,20 +110,66 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     const pods = "/api/v1/namespaces/kube-public/pods";
     await cluster.create("/api/v1/namespaces/kube-public/serviceaccounts", { metadata: { name: "default" } });
     const spec = { nodeName: "host-3", nodeSelector: { tier: "old" }, containers: [{ name: "main", image: "db" }] };
-    const ownerReferences = [{ apiVersion: "apps/v1", kind: "DaemonSet", name: "logs", uid: "1" }];
+    const ownerReferences = [{ apiVersion: "apps/v1", kind: "DaemonSet", name: "logs", uid: "1", controller: true }];
     for (const metadata of [{ name: "db" }, { name: "logs", ownerReferences }])
       await cluster.create(pods, { metadata, spec });
-    const { refusal, work, objects } = await plan(pool(["host-3"]), { owner: "berth/host-3" });
-    assert.equal(refusal, "");
+    const stack = evictionStack(cluster, { owner: "berth/host-3" });
+    const planned = await stack.plan(pool(["host-3"]));
+    assert.equal(planned.refusal, "");
 
     await cluster.patch("/api/v1/nodes/host-3", { metadata: { labels: { tier: "new" } } });
     const ended = /no longer select its node's labels: kube-public\/db\.\n.*add evictions/;
     assert.match((await plan(pool(["host-3"]))).refusal, ended);
 
-    await cluster.patch("/api/v1/nodes/host-3", { metadata: { annotations: objects[0].after.metadata.annotations } });
-    const destroy = () =>
-      assert.rejects(eviction.remove(work, evictionStack(cluster, { owner: "berth/host-3" }).run), ended);
-    assert.deepEqual(await cluster.writesDuring(destroy), []);
+    await record(planned);
+    const requests = await cluster.requestsDuring(() => assert.rejects(stack.destroy(), ended));
+    assert.deepEqual(
+      requests.filter(({ verb, resource }) => resource && verb !== "list"),
+      [],
+      "it writes nothing, and asks no kubelet",
+    );
+  });
+
+  it("counts the pods that an overcommitted node would end, in the review of a pull request", async () => {
+    const containers = [{ name: "main", image: "cache", resources: { requests: { memory: "2Gi" } } }];
+    const large = [{ name: "main", image: "database", resources: { requests: { memory: "58Gi" } } }];
+    for (const name of ["a-database", "cache-1", "cache-2"]) {
+      const spec = { nodeName: "host-4", containers: name === "a-database" ? large : containers };
+      await cluster.create("/api/v1/namespaces/default/pods", { metadata: { name }, spec });
+    }
+    const stack = await newStack(cluster, { pools: pool(["host-4"], { memoryAvailable: "5Gi" }) });
+    const { stdout } = await berth(stack, ["review"]);
+    assert.match(stdout, /will end.*default\/cache-1 on host-4.*default\/cache-2 on host-4/);
+    const [titles, , figures] = stdout
+      .split("\n")
+      .filter((line) => line.startsWith("|"))
+      .map((line) => line.split(/\s*\|\s*/));
+    assert.equal(figures[titles.indexOf("Pods evicted")], "2");
+  });
+
+  it("passes thresholds to a renamed component by the ledger alone, unless the other claimant has just left", async () => {
+    const [old, renamed, third] = ["old", "new", "third"].map((component) =>
+      evictionStack(cluster, { owner: "berth/host-5", component, allow: ["leftovers"] }),
+    );
+    const pools = pool(["host-5"]);
+    settings.set("host-5", { evictionHard: { ...DEFAULT_SIGNALS, "memory.available": "750Mi" } });
+    await record(await old.plan(pools));
+
+    const writes = await cluster.writesDuring(async () => {
+      const { findings, permissions } = await renamed.up(pools);
+      assert.deepEqual([findings, permissions.map(({ verb }) => verb)], [[], ["patch"]]);
+      await old.destroy();
+    });
+    assert.deepEqual(
+      writes.map(({ resource }) => resource),
+      ["nodes", "nodes"],
+    );
+
+    await third.up(pools);
+    const leaving = await renamed.planDestroy();
+    await third.destroy();
+    await assert.rejects(renamed.apply(leaving), /has just changed its claims/);
+    assert.equal((await cluster.node("host-5")).metadata.annotations["berth/eviction.memory.available"], "750Mi");
   });
 
   it("refuses a platform that has its own way", async () => {
@@ -148,7 +211,7 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
       kubeletConfig,
     );
     assert.deepEqual(
-      (await plan(pools)).findings.map(({ topic }) => topic),
+      (await plan(pools)).findings.map(({ code }) => THRESHOLD_FINDINGS[code].topic),
       ["drift"],
     );
 

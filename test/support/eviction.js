@@ -1,10 +1,22 @@
-import { planEviction } from "../../features/thresholds/plan.ts";
-import { eviction } from "../../features/thresholds/lifecycle.ts";
-import { findingText, groupText } from "../../core/report/text.ts";
-import { applyConsent, isRefusal } from "../../core/report/report.ts";
+import { OVERLAY_FINDINGS } from "../../core/overlay/findings.ts";
+import { claimsOf, findLeftovers } from "../../core/overlay/inventory.ts";
+import { applyConsent, isRefusal } from "../../core/report/finding.ts";
+import { groupChanges } from "../../core/report/groups.ts";
+import { findingText, groupText, worded } from "../../core/report/text.ts";
+import { CHECK_FINDINGS, Checks } from "../../core/steps/checks.ts";
+import {
+  applyThresholds,
+  planThresholds,
+  readThresholds,
+  THRESHOLD_FINDINGS,
+} from "../../features/thresholds/index.ts";
 import { KubeApi } from "../../kube/api.ts";
 import { NODES } from "../../kube/collections.ts";
+import { KUBELET_CONFIGS, POOLS } from "../../sandbox/stand-ins/machine-config-crds.ts";
 import { NODE_IMAGE } from "./tunnelled-cluster.js";
+
+const CATALOG = { ...THRESHOLD_FINDINGS, ...OVERLAY_FINDINGS, ...CHECK_FINDINGS };
+const textOf = (findings) => findings.map((finding) => findingText(worded(finding, CATALOG))).join("\n");
 
 /** What a kubelet has with no config, as `/configz` shows it. */
 export const DEFAULT_SIGNALS = {
@@ -19,47 +31,80 @@ export async function configz(cluster, node) {
   return (await cluster.get(`/api/v1/nodes/${node}/proxy/configz`)).kubeletconfig;
 }
 
+/** A KubeletConfig for the MachineConfigPools whose label `name` is among `pools`. */
+export function kubeletConfigFor(pools, kubeletConfig, metadata) {
+  const machineConfigPoolSelector = { matchExpressions: [{ key: "name", operator: "In", values: pools }] };
+  const spec = { machineConfigPoolSelector, kubeletConfig };
+  return { apiVersion: "machineconfiguration.openshift.io/v1", kind: "KubeletConfig", metadata, spec };
+}
+
+/** All MachineConfigPools and KubeletConfigs, without what the operator and the server write. */
+export async function machineConfigSnapshot(cluster) {
+  const objects = (await Promise.all([POOLS, KUBELET_CONFIGS].map(cluster.list))).flat();
+  return objects.map(({ metadata: { labels, annotations }, spec }) => ({
+    labels,
+    annotations,
+    ...spec,
+    configuration: undefined,
+  }));
+}
+
 /**
- * Plans and applies thresholds in this process, as one stack would, without the seconds that the engine takes.
+ * Plans and applies thresholds in this process, as one component would, without the seconds that the engine takes.
  * A pool is `name: { nodes: [names], eviction }`.
  */
 export function evictionStack(
   cluster,
-  { owner = "berth/test", allow = ["reboots"], kubeconfig = cluster.kubeconfig } = {},
+  { owner = "berth/test", component = "berth", allow = ["reboots"], kubeconfig = cluster.kubeconfig } = {},
 ) {
   const api = new KubeApi({ kubeconfig });
-  const site = { cluster: {}, owner, scope: "berth", allow };
+  const stack = { cluster: {}, owner, component, consent: allow, secrets: { certain: [] } };
   const messages = [];
-  const say = (message) => void messages.push(message);
-  const run = { api, site, signal: new AbortController().signal, progress: say, warn: say };
-  let stored;
+  const progress = (message) => void messages.push(message);
+  const run = {
+    api,
+    stack,
+    signal: new AbortController().signal,
+    progress,
+    warn: (findings) => progress(textOf(findings)),
+  };
+  let inventory;
+  let isResuming = false;
 
-  async function plan(pools) {
+  async function plan(settings, isDestroy = false) {
     const nodes = await api.list(NODES);
-    const list = Object.entries(pools).map(([name, pool]) => {
-      return {
-        name,
-        eviction: pool.eviction,
-        nodes: nodes.filter(({ metadata }) => pool.nodes.includes(metadata.name)),
-      };
-    });
+    const pools = Object.entries(settings).map(([name, pool]) => ({
+      name,
+      eviction: pool.eviction,
+      nodes: nodes.filter(({ metadata }) => pool.nodes.includes(metadata.name)),
+    }));
     const image = { image: NODE_IMAGE.name, imagePullSecrets: [] };
-    const planned = await planEviction(list, { api, site, nodes, image, read: (_, reading) => reading });
-    const findings = applyConsent(planned.report.findings, new Set(allow));
-    const text = [...planned.report.changes.map(groupText), ...findings.map(findingText)].join("\n");
-    return { ...planned, findings, text, refusal: findings.filter(isRefusal).map(findingText).join("\n") };
+    const request = { stack, pools, nodes, image, isDestroy, hasClaims: inventory?.length > 0 };
+    const checks = new Checks();
+    const planned = planThresholds(request, await readThresholds(api, request, checks));
+
+    const { changes, work, findings: own } = JSON.parse(JSON.stringify({ ...planned, overlays: undefined }));
+    const findings = applyConsent([...own, ...checks.skipped], allow);
+    const text = [...groupChanges(changes).map(groupText), textOf(findings)].join("\n");
+    return { ...planned, work, findings, text, refusal: textOf(findings.filter(isRefusal)) };
   }
 
-  /** `spec` replaces parts of the planned one. */
-  async function up(pools, { spec, signal = run.signal } = {}) {
-    const planned = await plan(pools);
-    if (planned.refusal) throw new Error(planned.refusal);
-    const work = { ...planned.work, spec: { ...planned.work.spec, ...spec } };
-    eviction.review(work, stored, run);
-    stored = work;
-    await eviction.apply(work, { ...run, signal });
+  /** `work` replaces parts of the planned one. */
+  async function apply(planned, { work, signal = run.signal } = {}) {
+    const leftovers = planned.overlays.flatMap((overlay) => findLeftovers(overlay, inventory ?? [], true));
+    const refusal = planned.refusal || textOf(applyConsent(leftovers, allow).filter(isRefusal));
+    if (refusal) throw new Error(refusal);
+    inventory = claimsOf(planned.overlays, inventory ?? []);
+    const attempt = { ...run, signal, isResuming };
+    isResuming = true;
+    await applyThresholds({ ...planned.work, ...work }, attempt).catch((error) => {
+      throw error.findings ? new Error(`${error.message}\n${textOf(error.findings)}`) : error;
+    });
+    isResuming = false;
     return planned;
   }
 
-  return { run, messages, plan, up, destroy: () => eviction.remove(stored, run) };
+  const planDestroy = () => plan({}, true);
+  const up = async (pools, options) => apply(await plan(pools), options);
+  return { run, messages, plan, planDestroy, apply, up, destroy: async () => apply(await planDestroy()) };
 }

@@ -1,13 +1,14 @@
-import type { Run } from "../../../core/steps/lifecycle.ts";
+import { Refusal } from "../../../core/steps/enforce.ts";
+import type { Run } from "../../../core/steps/run.ts";
 import { waitFor } from "../../../core/steps/wait.ts";
 import type { KubeApi } from "../../../kube/api.ts";
 import { NODES } from "../../../kube/collections.ts";
 import { UserError } from "../../../base/errors.ts";
 import { nameOf, type Node } from "../../../kube/objects.ts";
-import { MACHINE_CONFIG_POOLS } from "../../../core/guards/machine-config-pools.ts";
+import { MACHINE_CONFIG_POOLS } from "../../../kube/machine-config-pools.ts";
 import { thresholdsInEffect } from "../kubelets.ts";
 import { type Signals, signalsText, unmet } from "../contract/signals.ts";
-import { type ThresholdUpdate, isRemoval } from "../work.ts";
+import { finding } from "../findings.ts";
 import { nodesByPool } from "../openshift/match.ts";
 import {
   CURRENT_CONFIG,
@@ -21,12 +22,13 @@ import {
   NODE_STATE,
   readMachineConfiguration,
 } from "../openshift/objects.ts";
+import { isRemoval, type ThresholdUpdate } from "./update.ts";
 
 /** For one node. The operator itself reports a drain as failed after an hour. */
 const REBOOT_MS = 75 * 60_000;
 const CARRIES_ON = "The change stays in place and the operator carries on with it. Run the command again to follow it.";
 
-async function nodesOf(api: KubeApi, name: string, pools: readonly MachineConfigPool[]): Promise<Node[]> {
+export async function nodesOf(api: KubeApi, name: string, pools: readonly MachineConfigPool[]): Promise<Node[]> {
   // This is asked every few seconds for hours, so the server leaves out the nodes that the pool cannot have.
   const { matchLabels = {} } = pools.find((pool) => nameOf(pool) === name)?.spec.nodeSelector ?? {};
   const labelSelector = Object.entries(matchLabels)
@@ -55,7 +57,8 @@ export async function follow(run: Run, update: ThresholdUpdate<MachineConfigPool
     const own = configs.filter((config) => isFor(config, pool));
     for (const config of own.filter(isTakenUp)) {
       const failure = failureOf(config);
-      if (failure) throw new UserError(`The operator has turned down KubeletConfig ${nameOf(config)}: ${failure}`);
+      if (failure)
+        throw new UserError("incomplete", `The operator has turned down KubeletConfig ${nameOf(config)}: ${failure}`);
     }
 
     const rendered = pool.spec.configuration?.name;
@@ -66,15 +69,19 @@ export async function follow(run: Run, update: ThresholdUpdate<MachineConfigPool
 
     const degradation = degradationOf(pool);
     if (degradation && (isRendered || hasCondition(pool, "RenderDegraded"))) {
-      throw new UserError(`${what} is degraded: ${degradation}\nFix that, or take the change back. ${CARRIES_ON}`);
+      throw new UserError(
+        "incomplete",
+        `${what} is degraded: ${degradation}\nFix that, or take the change back. ${CARRIES_ON}`,
+      );
     }
     if (!isRendered || !pool.spec.paused) return [...left, "the operator"];
-    const paused = `${what} is paused, so its nodes keep their present thresholds until it is unpaused.`;
-    if (!isRemoval(update)) throw new UserError(`${paused} Run the command again then.`);
+    const paused = [finding("thresholdsStayWhilePaused", { pool: name })];
+    if (!isRemoval(update))
+      throw new Refusal("The thresholds are not in effect yet. Run the command again later.", paused);
     run.warn(paused);
     return [];
   }
-  await waitFor({ what, patienceMs: REBOOT_MS, outstanding, advice: CARRIES_ON }, run);
+  await waitFor({ what, stallTimeoutMs: REBOOT_MS, outstanding, advice: CARRIES_ON }, run);
 }
 
 /** The operator does not check thresholds, and a drop-in can override it. Only the kubelets can tell. */
@@ -87,5 +94,5 @@ export async function confirm(run: Run, name: string, wanted: Signals, seconds: 
     });
   const what = `/configz to show ${signalsText(wanted)}`;
   const advice = `MachineConfigPool ${name} is up to date. If a kubelet has other values, look for a MachineConfig that overrides them.`;
-  await waitFor({ what, patienceMs: seconds * 1000, outstanding, advice }, run);
+  await waitFor({ what, stallTimeoutMs: seconds * 1000, outstanding, advice }, run);
 }

@@ -1,24 +1,20 @@
-import { isDeepStrictEqual } from "node:util";
 import pRetry from "p-retry";
-import type { Run } from "../../../core/steps/lifecycle.ts";
-import { NODES } from "../../../kube/collections.ts";
 import { messageOf, UserError } from "../../../base/errors.ts";
-import { isReady, nameOf, type Node } from "../../../kube/objects.ts";
 import { readBundle } from "../../../base/package.ts";
 import { count, listNames } from "../../../base/text.ts";
 import { claimantOf } from "../../../core/overlay/claimant.ts";
-import type { Intent } from "../../../core/overlay/merge.ts";
-import { enforce } from "../../../core/guards/verdict.ts";
-import { findingText } from "../../../core/report/text.ts";
-import { isRefusal } from "../../../core/report/report.ts";
-import { PART, signalsOn } from "../claims.ts";
+import { enforce } from "../../../core/steps/enforce.ts";
+import type { Run } from "../../../core/steps/run.ts";
+import { NODES } from "../../../kube/collections.ts";
+import { isReady, nameOf, type Node } from "../../../kube/objects.ts";
+import { THRESHOLDS_PART } from "../claims.ts";
+import type { Answer } from "../contract/protocol.ts";
+import { type Signals, signalsText, unmet } from "../contract/signals.ts";
 import { kubeletMinorOf, thresholdsOn, usageOn } from "../kubelets.ts";
 import { checkNode } from "../limits.ts";
-import { type Signals, signalsText, unmet } from "../contract/signals.ts";
-import { type ThresholdUpdate, updateFor, type EvictionSpec, isRemoval } from "../work.ts";
-import { Orders } from "./orders.ts";
-import type { Answer } from "../contract/protocol.ts";
-import { findEndedByRestart } from "../hosts/readmission.ts";
+import type { ThresholdWork } from "../work.ts";
+import { HostEditor } from "./host-editor.ts";
+import { isRemoval, type ThresholdUpdate, updateFor } from "./update.ts";
 
 function pressuresOn({ status }: Node): string[] {
   return (status?.conditions ?? []).flatMap(({ type, status }) =>
@@ -27,17 +23,18 @@ function pressuresOn({ status }: Node): string[] {
 }
 
 /** Gives the thresholds in effect. A rollout can take hours, so each node is checked again when its turn comes. */
-async function inspect({ api }: Run, update: ThresholdUpdate<Node>): Promise<Signals> {
+async function inspect({ api, stack }: Run, update: ThresholdUpdate<Node>): Promise<Signals> {
   if (isRemoval(update)) return {};
   const { object: node, wanted } = update;
   const [{ value: inEffect, whyNot }, usage] = await Promise.all([thresholdsOn(api, node), usageOn(api, node)]);
   if (!inEffect) {
     throw new UserError(
+      "incomplete",
       `Node ${nameOf(node)} is left as it is, because its /configz could confirm nothing: ${whyNot}.`,
     );
   }
-  const refusal = checkNode({ node, wanted, inEffect, usage: usage.value }).find(isRefusal);
-  if (refusal) throw new UserError(findingText(refusal));
+  const findings = checkNode({ node, wanted, inEffect, usage: usage.value });
+  enforce(findings, `Node ${nameOf(node)} is left as it is, and the rollout stops there.`, stack);
   return inEffect.hard;
 }
 
@@ -54,21 +51,21 @@ function faultOf({ api }: Run, update: ThresholdUpdate<Node>, trialSeconds: numb
     const [pressure] = pressuresOn(node).filter((type) => !pressuresOn(before).includes(type));
     return pressure && `the node came under ${pressure}`;
   }
-  const patience = { retries: Infinity, minTimeout: 100, maxTimeout: 1000, maxRetryTime: trialSeconds * 1000 };
-  return pRetry(look, patience).catch(messageOf);
+  const retrying = { retries: Infinity, minTimeout: 100, maxTimeout: 1000, maxRetryTime: trialSeconds * 1000 };
+  return pRetry(look, retrying).catch(messageOf);
 }
 
 /** Changes one host. Gives the reason if the host is left as it was instead. */
-async function visit(
+async function updateHost(
   run: Run,
   update: ThresholdUpdate<Node>,
-  orders: Orders,
+  editor: HostEditor,
   trialSeconds: number,
 ): Promise<string | undefined> {
   const { object: node, wanted } = update;
   const attempt = async (): Promise<Answer> => {
     const inEffect = await inspect(run, update);
-    return orders.give({ verb: "try", wanted, inEffect, kubeletMinor: kubeletMinorOf(node), trialSeconds });
+    return editor.run({ verb: "try", wanted, inEffect, kubeletMinor: kubeletMinorOf(node), trialSeconds });
   };
   let answer = await attempt();
   // The host first undoes what an interrupted run left on trial.
@@ -80,7 +77,7 @@ async function visit(
 
   const fault = answer.outcome === "unchanged" ? undefined : await faultOf(run, update, trialSeconds);
   if (!fault) await update.claim();
-  if (answer.outcome === "on trial") answer = await orders.give({ verb: fault ? "undo" : "keep" });
+  if (answer.outcome === "on trial") answer = await editor.run({ verb: fault ? "undo" : "keep" });
   if (answer.outcome === "undone") {
     const why = fault ?? `the change was not confirmed within ${trialSeconds} s`;
     return `${why}. The host has put the old config back. Just before that, the kubelet logged:\n${answer.log}`;
@@ -89,56 +86,40 @@ async function visit(
   return undefined;
 }
 
-/** A destroy has no plan, so it is told here, before its first write, what its restarts would cost. */
-export async function guardRestarts(run: Run, intents: ReadonlyMap<string, Intent>): Promise<void> {
-  const restarts = (node: Node): boolean => {
-    const intent = intents.get(nameOf(node));
-    return intent !== undefined && !isDeepStrictEqual(updateFor(run, NODES, node, intent).wanted, signalsOn(node));
-  };
-  const nodes = await run.api.list<Node>(NODES, { keep: restarts });
-  const findings = await findEndedByRestart(
-    run.api,
-    nodes.map((node) => ({ node, wanted: {} })),
-  );
-  enforce(findings, "berth refuses this destroy, and has written nothing.", run);
-}
-
-/** Sees to hosts one at a time, and stops at the first that fails. Those that are down are left to the end. */
-export async function rollOutToHosts(
-  run: Run,
-  spec: EvictionSpec,
-  intents: ReadonlyMap<string, Intent>,
-): Promise<void> {
-  const { image, imagePullSecrets, trialSeconds } = spec;
+/** Updates hosts one at a time, and stops at the first that fails. Those that are down fail the run at its end. */
+export async function rollOutToHosts(run: Run, work: ThresholdWork): Promise<void> {
+  const { hosts, image, imagePullSecrets, trialSeconds } = work;
   const launch = {
     image,
     imagePullSecrets,
-    claimant: claimantOf(run.site, PART),
+    claimant: claimantOf(run.stack, THRESHOLDS_PART),
     program: readBundle("kubelet-editor"),
   };
   const down: string[] = [];
 
-  for (const [index, [name, intent]] of [...intents].entries()) {
-    if (run.signal.aborted) throw new UserError(`Stopped before node ${name}. Run the command again to go on.`);
+  for (const [index, [name, intent]] of hosts.entries()) {
+    if (run.signal.aborted)
+      throw new UserError("cancelled", `Stopped before node ${name}. Run the command again to go on.`);
     const node = await run.api.get<Node>(NODES, name);
     if (node && !isReady(node)) down.push(name);
     if (!node || !isReady(node)) continue;
 
     const progress = (message: string): void =>
-      run.progress(`${index + 1} of ${count(intents.size, "node")}. ${message}`);
-    const orders = new Orders({ ...run, progress }, { ...launch, node: name }, trialSeconds);
-    const failure = await visit(run, updateFor(run, NODES, node, intent), orders, trialSeconds);
-    await orders.close();
+      run.progress(`${index + 1} of ${count(hosts.length, "node")}. ${message}`);
+    const editor = new HostEditor({ ...run, progress }, { ...launch, node: name }, trialSeconds);
+    const failure = await updateHost(run, updateFor(run, NODES, node, intent), editor, trialSeconds);
+    await editor.close();
     if (failure === undefined) continue;
-    const rest = [...intents.keys()].slice(index + 1);
+    const rest = hosts.slice(index + 1).map(([later]) => later);
     const stop = rest.length > 0 ? `\nThe rollout stops here. Not touched: ${listNames(rest)}.` : "";
-    throw new UserError(`The eviction thresholds of node ${name} were not changed: ${failure}${stop}`);
+    throw new UserError("incomplete", `The eviction thresholds of node ${name} were not changed: ${failure}${stop}`);
   }
   if (down.length > 0) {
     throw new UserError(
+      "incomplete",
       `The eviction thresholds of nodes that are not Ready were not changed: ${listNames(down)}.\n` +
         "Run the command again when they are back, or when their Node objects have been deleted.",
     );
   }
-  run.progress(`Done with ${count(intents.size, "node")}.`);
+  run.progress(`Done with ${count(hosts.length, "node")}.`);
 }

@@ -24,4 +24,4 @@ export type Answer =
   | { outcome: "refused"; reason: string };
 
 /** The host is not one that berth can change safely. Nothing has been written when this is thrown. */
-export class Refusal extends Error {}
+export class UnsupportedHost extends Error {}

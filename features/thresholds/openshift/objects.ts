@@ -1,12 +1,15 @@
 import type { KubeApi } from "../../../kube/api.ts";
-import type { Collection } from "../../../kube/collections.ts";
+import { collection } from "../../../kube/collections.ts";
 import { type Condition, type KubeObject, type LabelSelector, nameOf } from "../../../kube/objects.ts";
 import { requirementsOf, selects } from "../../../kube/selectors.ts";
-import { MACHINE_CONFIG_POOLS } from "../../../core/guards/machine-config-pools.ts";
+import { MACHINE_CONFIG_POOLS } from "../../../kube/machine-config-pools.ts";
 import { POOL_LABEL } from "../claims.ts";
 import type { Signals } from "../contract/signals.ts";
 
-export const KUBELET_CONFIGS: Collection = { apiVersion: MACHINE_CONFIG_POOLS.apiVersion, kind: "KubeletConfig" };
+export const KUBELET_CONFIGS = collection(MACHINE_CONFIG_POOLS.apiVersion, "KubeletConfig", "kubeletconfigs");
+
+/** On somebody else's KubeletConfig: what berth changed there. */
+export const AMENDMENT_ANNOTATION = "berth/amendment";
 
 const GROUP = "machineconfiguration.openshift.io";
 export const ROLE_LABEL = `${GROUP}/role`;
@@ -73,8 +76,8 @@ export function highestFor(pool: MachineConfigPool, configs: readonly KubeletCon
 }
 
 /** A custom pool usually takes the MachineConfigs of `worker` too. */
-export function inherits(heir: MachineConfigPool, from: MachineConfigPool): boolean {
-  return nameOf(heir) !== nameOf(from) && selects(heir.spec.machineConfigSelector, { [ROLE_LABEL]: nameOf(from) });
+export function inherits(pool: MachineConfigPool, from: MachineConfigPool): boolean {
+  return nameOf(pool) !== nameOf(from) && selects(pool.spec.machineConfigSelector, { [ROLE_LABEL]: nameOf(from) });
 }
 
 /** KubeletConfigs do not merge: a pool gets its own highest, or else the one that it inherits. */

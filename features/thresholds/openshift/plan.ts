@@ -1,83 +1,39 @@
-import { isDeepStrictEqual } from "node:util";
-import { isMap } from "../../../base/json.ts";
-import { byName, nameOf } from "../../../kube/objects.ts";
-import { about, type Change, type ChangeGroup, type Finding, type Report } from "../../../core/report/report.ts";
-import { aboutTarget, type Target } from "./findings.ts";
-import type { NodesByPool } from "./match.ts";
-import {
-  highestFor,
-  inForceOn,
-  inherits,
-  isBerths,
-  type KubeletConfig,
-  KUBELET_CONFIGS,
-  type MachineConfiguration,
-} from "./objects.ts";
-import { amendmentOn, revise, type Revision, settingsOf } from "./revision.ts";
+import type { StackContext } from "../../../core/steps/stack-context.ts";
+import { MACHINE_CONFIG_POOLS } from "../../../kube/machine-config-pools.ts";
+import { nameOf } from "../../../kube/objects.ts";
+import { changesClaimsOnly, isClaimedBy, signalsOn } from "../claims.ts";
+import { isBehind, type StatesOf } from "../node-state.ts";
+import type { ClaimedObject, ClaimsPlan } from "../plan-claims.ts";
+import type { ThresholdSnapshot } from "../request.ts";
+import { intentsOf, type RoutePlan } from "../route-plan.ts";
+import type { Intents } from "../work.ts";
+import { planKubeletConfigs } from "./kubelet-configs.ts";
+import { KUBELET_CONFIGS } from "./objects.ts";
 
-function leavesOf(value: unknown, path: string[] = []): [string, string][] {
-  if (isMap(value)) return Object.entries(value).flatMap(([key, inner]) => leavesOf(inner, [...path, key]));
-  return [[path.join(" "), typeof value === "string" ? value : JSON.stringify(value)]];
-}
+export function planOpenShift(
+  stack: StackContext,
+  { machineConfigPools: claimed, nodesByPool }: ClaimsPlan,
+  statesOf: StatesOf,
+  { machineConfigPools: pools = [], kubeletConfigs: configs }: ThresholdSnapshot,
+): RoutePlan & { toConfirm: Intents } {
+  // A component that leaves its thresholds to others leaves their drift to them too.
+  const targets = claimed
+    .filter((pool) => isClaimedBy(stack, pool.after) || !changesClaimsOnly(pool))
+    .map((pool) => ({
+      pool: pool.before,
+      wanted: signalsOn(pool.after),
+      isBehind: statesOf(pool).some(isBehind) || (pool.after !== pool.before && !changesClaimsOnly(pool)),
+      cases: statesOf(pool),
+    }));
+  const { report, due } = planKubeletConfigs(targets, { pools, configs }, nodesByPool);
 
-function groupFor({ before, after }: Revision["writes"][number]): ChangeGroup {
-  const [from, to] = [new Map(leavesOf(settingsOf(before))), new Map(leavesOf(settingsOf(after)))];
-  const changes = [...new Set([...from.keys(), ...to.keys()])]
-    .map((key): Change => ({ subject: key.replace(/^kubeletConfig /, ""), from: from.get(key), to: to.get(key) }))
-    .filter((change) => change.from !== change.to);
-  const record = { subject: "annotation berth/amendment", note: "only berth's record changes" };
-  const names = [(before ?? after)?.metadata.name ?? ""];
-  return { kind: KUBELET_CONFIGS.kind, names, changes: changes.length > 0 ? changes : [record] };
-}
-
-function configsAfter(configs: readonly KubeletConfig[], writes: Revision["writes"]): KubeletConfig[] {
-  const after = byName(configs);
-  for (const write of writes) {
-    if (write.after) after.set(nameOf(write.after), write.after);
-    else if (write.before) after.delete(nameOf(write.before));
-  }
-  return [...after.values()];
-}
-
-/** What the KubeletConfigs' changes do to each pool, whether or not berth was asked about it. */
-function consequences(
-  before: MachineConfiguration,
-  after: MachineConfiguration,
-  targets: readonly Target[],
-  members: NodesByPool,
-): Finding[] {
-  const wanting = targets.filter(({ wanted }) => Object.keys(wanted).length > 0).map(({ pool }) => pool);
-  return before.pools.flatMap((pool): Finding[] => {
-    const names = (members.get(nameOf(pool)) ?? []).map(nameOf);
-    const config = inForceOn(pool, after);
-    const changes = !isDeepStrictEqual(settingsOf(inForceOn(pool, before)), settingsOf(config));
-    const source = wanting.find((other) => inherits(pool, other) && highestFor(other, after.configs) === config);
-    if (source && config && (isBerths(config) || amendmentOn(config))) {
-      return about(names, {
-        level: changes ? "refusal" : "warning",
-        topic: "machine-config-pool",
-        message: `MachineConfigPool ${nameOf(pool)} inherits from ${nameOf(source)}, so the thresholds also reach`,
-        cure: "Give those nodes a pool with thresholds of their own, or a KubeletConfig of their own.",
-      });
-    }
-    const message = `Changing the kubelet's config in MachineConfigPool ${nameOf(pool)} drains and reboots`;
-    return changes ? about(names, { level: "refusal", topic: "reboots", consent: "reboots", message }) : [];
-  });
-}
-
-/** The changes to KubeletConfigs, and the names of the pools that need seeing to. */
-export function planKubeletConfigs(
-  targets: readonly Target[],
-  state: MachineConfiguration,
-  members: NodesByPool,
-): { report: Report; due: string[] } {
-  const revised = targets.map((target) => ({ ...target, revision: revise(target.pool, target.wanted, state) }));
-  const due = revised.filter((target) => target.revision.writes.length > 0 || target.isBehind);
-  const writes = due.flatMap(({ revision }) => revision.writes);
-  const after = { ...state, configs: configsAfter(state.configs, writes) };
-  const findings = [
-    ...due.flatMap((target) => aboutTarget(target, target.revision, after, members.get(nameOf(target.pool)) ?? [])),
-    ...consequences(state, after, targets, members),
+  const isDue = ({ before }: ClaimedObject): boolean => due.includes(nameOf(before));
+  const others = claimed.filter((pool) => !isDue(pool));
+  const claimsOnly = intentsOf(others.filter(({ before, after }) => after !== before));
+  const permissions = [
+    ...(due.length > 0 ? ["create", "patch", "delete"].map((verb) => ({ verb, collection: KUBELET_CONFIGS })) : []),
+    ...(due.length + claimsOnly.length > 0 ? [{ verb: "patch", collection: MACHINE_CONFIG_POOLS }] : []),
   ];
-  return { report: { changes: writes.map(groupFor), findings }, due: due.map(({ pool }) => nameOf(pool)) };
+  const toConfirm = intentsOf(others.filter(({ after }) => isClaimedBy(stack, after)));
+  return { ...report, rollouts: intentsOf(claimed.filter(isDue)), claimsOnly, toConfirm, permissions };
 }

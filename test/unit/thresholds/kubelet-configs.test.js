@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { nodesByPool } from "../../../features/thresholds/openshift/match.ts";
-import { planKubeletConfigs } from "../../../features/thresholds/openshift/plan.ts";
+import { planKubeletConfigs } from "../../../features/thresholds/openshift/kubelet-configs.ts";
 import { reboots, revise } from "../../../features/thresholds/openshift/revision.ts";
 import { KUBELET_DEFAULTS } from "../../../features/thresholds/contract/signals.ts";
-import { findingText } from "../../../core/report/text.ts";
+import { THRESHOLD_FINDINGS } from "../../../features/thresholds/findings.ts";
+import { findingText, worded } from "../../../core/report/text.ts";
 import { machineConfigPool } from "../../../sandbox/stand-ins/machine-config-crds.ts";
 import { render, SUFFIX } from "../../../sandbox/stand-ins/machine-config-render.ts";
 
@@ -47,9 +48,11 @@ function findings(configs, kubeletVersion = "v1.31.0") {
     metadata: { name: "a", labels: { "node-role.kubernetes.io/infra": "" } },
     status: { nodeInfo: { kubeletVersion } },
   };
-  const target = { pool: infra, wanted: MEMORY, isBehind: true, subjects: [] };
+  const target = { pool: infra, wanted: MEMORY, isBehind: true, cases: [] };
   const { report } = planKubeletConfigs([target], { pools, configs }, nodesByPool([node], pools));
-  return report.findings.map((finding) => `${finding.level}: ${findingText(finding)}`).join("\n");
+  return report.findings
+    .map((finding) => `${finding.level}: ${findingText(worded(finding, THRESHOLD_FINDINGS))}`)
+    .join("\n");
 }
 
 describe("thresholds among other people's KubeletConfigs", () => {
@@ -106,6 +109,25 @@ describe("thresholds among other people's KubeletConfigs", () => {
       writes.map(({ before }) => before),
       [undefined],
     );
+  });
+
+  it("are said to stay where the amendment is gone, but not where the owner's values merely equal berth's", () => {
+    const pool = {
+      ...infra,
+      metadata: { ...infra.metadata, annotations: { "berth/eviction.memory.available": "750Mi" } },
+    };
+    const saysSo = (configs) =>
+      planKubeletConfigs(
+        [{ pool, wanted: {}, isBehind: true, cases: [] }],
+        { pools, configs },
+        new Map(),
+      ).report.findings.some(({ code }) => code === "kubeletConfigAmendmentLost");
+    const withThresholds = (configs) => applied(configs, revise(infra, MEMORY, { pools, configs }));
+
+    assert.equal(saysSo([theirs(0, ["infra"], { evictionHard: MEMORY })]), true);
+    assert.equal(saysSo(withThresholds([theirs(0, ["infra"], { evictionHard: MEMORY })])), false);
+    assert.equal(saysSo([...withThresholds([]), theirs(1, ["infra"], { evictionHard: MEMORY })]), false);
+    assert.equal(saysSo([theirs(0, ["infra"], { maxPods: 500 })]), false);
   });
 
   it("are refused while one of those has failed, going by its last condition", () => {

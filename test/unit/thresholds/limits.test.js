@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import { requestOf } from "../../../features/thresholds/hosts/requests.ts";
 import { changesOn, checkDiskFloor, checkNode } from "../../../features/thresholds/limits.ts";
 import { membersOf } from "../../../features/thresholds/members.ts";
-import { routeOf } from "../../../features/thresholds/platforms.ts";
+import { ownWayOf, routeOf } from "../../../features/thresholds/platforms.ts";
 import { KUBELET_DEFAULTS } from "../../../features/thresholds/contract/signals.ts";
-import { changeText, findingText } from "../../../core/report/text.ts";
+import { THRESHOLD_FINDINGS } from "../../../features/thresholds/findings.ts";
+import { lineOf } from "../../../core/report/groups.ts";
+import { changeText, findingText, worded } from "../../../core/report/text.ts";
 
 const GI = 1024 ** 3;
 
@@ -24,7 +26,8 @@ function caseOf(
   };
 }
 
-const said = (findings) => findings.map((finding) => `${finding.level}: ${findingText(finding)}`).join("\n");
+const said = (findings) =>
+  findings.map((finding) => `${finding.level}: ${findingText(worded(finding, THRESHOLD_FINDINGS))}`).join("\n");
 const verdict = (...args) => said(checkNode(caseOf(...args)));
 
 describe("thresholds against a node", () => {
@@ -103,10 +106,19 @@ describe("thresholds against a node", () => {
     assert.equal(floor("10%"), "");
   });
 
+  const shown = (...args) => changesOn(caseOf(...args), "wanted").map((change) => changeText(lineOf(change)));
+
   it("show what a percentage costs on a large disk", () => {
-    assert.deepEqual(
-      changesOn(caseOf({ "nodefs.available": "15%", "memory.available": "100Mi" }, { disk: 1000 })).map(changeText),
-      ["evictionHard nodefs.available: 10% → 15%", "allocatable ephemeral-storage: 900Gi → 850Gi (50Gi less)"],
+    assert.deepEqual(shown({ "nodefs.available": "15%", "memory.available": "100Mi" }, { disk: 1000 }), [
+      "evictionHard nodefs.available: 10% → 15%",
+      "allocatable ephemeral-storage: 900Gi → 850Gi (as a result)",
+    ]);
+  });
+
+  it("show a small cost on a large node to the mebibyte", () => {
+    assert.equal(
+      shown({ "memory.available": "120Mi" }, { memory: 65 })[1],
+      "allocatable memory: 65436Mi → 65416Mi (as a result)",
     );
   });
 });
@@ -183,7 +195,7 @@ describe("the route to a node", () => {
   ]) {
     it(`is none on ${platform}, whose own way is given`, () => {
       assert.equal(route(node).platform, platform);
-      assert.match(route(node).instead, ownWay);
+      assert.match(ownWayOf(platform), ownWay);
     });
   }
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { aksKubeletConfig } from "../../../features/thresholds/aks.ts";
+import { aksKubeletConfig } from "../../../features/thresholds/aks-setting.ts";
 import { evictionSchema } from "../../../features/thresholds/schema.ts";
 import { FIELDS } from "../../../features/thresholds/contract/signals.ts";
 

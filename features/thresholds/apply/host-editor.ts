@@ -1,7 +1,5 @@
-import type { Run } from "../../../core/steps/lifecycle.ts";
+import type { Run } from "../../../core/steps/run.ts";
 import { waitFor } from "../../../core/steps/wait.ts";
-import { unlessMissing } from "../../../kube/api.ts";
-import { pathOf } from "../../../kube/collections.ts";
 import { hasStatus, UserError } from "../../../base/errors.ts";
 import type { Pod } from "../../../kube/objects.ts";
 import { whyNotReady } from "../../../kube/pods.ts";
@@ -10,27 +8,27 @@ import type { Answer, Order } from "../contract/protocol.ts";
 
 /** For pulling the image, or for a kubelet to start again after its old config is back. */
 const START_MS = 5 * 60_000;
-const HOPELESS = /^(ImagePullBackOff|InvalidImageName|ErrImageNeverPull|CreateContainerConfigError)\b/;
+const CANNOT_START = /^(ImagePullBackOff|InvalidImageName|ErrImageNeverPull|CreateContainerConfigError)\b/;
 
 type HostPod = Pod & {
   spec: { containers: { env?: { value?: string }[] }[] };
   status?: { message?: string; containerStatuses?: { state?: { terminated?: { message?: string } } }[] };
 };
 
-/** Has one host carry out orders, each in a pod of its own. */
-export class Orders {
+/** Runs the kubelet editor on one host, in a pod of its own for each order. */
+export class HostEditor {
   readonly #run: Run;
   readonly #launch: Launch;
-  readonly #patienceMs: number;
+  readonly #stallTimeoutMs: number;
 
   constructor(run: Run, launch: Launch, trialSeconds: number) {
     this.#run = run;
     this.#launch = launch;
-    this.#patienceMs = START_MS + trialSeconds * 1000;
+    this.#stallTimeoutMs = START_MS + trialSeconds * 1000;
   }
 
   /** Only a running kubelet reports a pod's end, so an answer also shows that the kubelet is back. */
-  async give(order: Order): Promise<Answer> {
+  async run(order: Order): Promise<Answer> {
     const name = podNameFor(this.#launch.node, order.verb === "try" ? "try" : "end");
     // An interrupted run's pod must not be killed between two writes.
     if ((await this.#get(name))?.status?.phase === "Running") await this.#ended(name);
@@ -41,7 +39,7 @@ export class Orders {
     const message = status?.containerStatuses?.[0]?.state?.terminated?.message ?? status?.message ?? "";
     if (status?.phase === "Succeeded") return JSON.parse(message) as Answer;
     await this.#delete(name);
-    throw new UserError(`Pod kube-system/${name} failed on node ${this.#launch.node}: ${message.trim()}`);
+    throw new UserError("incomplete", `Pod kube-system/${name} failed on node ${this.#launch.node}: ${message.trim()}`);
   }
 
   /** Says that the host has no change under way. */
@@ -55,16 +53,15 @@ export class Orders {
 
   async #create(name: string, order: Order): Promise<void> {
     const body = podFor(name, order, this.#launch);
-    await this.#run.api.request({ method: "POST", path: pathOf(HOST_PODS), body }).catch(async (error: unknown) => {
+    await this.#run.api.create(HOST_PODS, body).catch(async (error: unknown) => {
       // The request is sent again if its answer is lost. Any other pod of this name is another run's.
       const existing = hasStatus(error, 409) ? await this.#get(name) : undefined;
       if (existing?.spec.containers[0]?.env?.[0]?.value !== JSON.stringify(order)) throw error;
     });
   }
 
-  async #delete(name: string): Promise<void> {
-    const body = { gracePeriodSeconds: 0 };
-    await unlessMissing(this.#run.api.request({ method: "DELETE", path: pathOf(HOST_PODS, name), body }));
+  #delete(name: string): Promise<void> {
+    return this.#run.api.delete(HOST_PODS, name, { gracePeriodSeconds: 0 });
   }
 
   async #ended(name: string): Promise<HostPod> {
@@ -72,12 +69,17 @@ export class Orders {
     let pod = undefined as HostPod | undefined;
     const outstanding = async (): Promise<string[]> => {
       pod = await this.#get(name);
-      if (!pod) throw new UserError(`Pod kube-system/${name} was deleted while berth waited for it on node ${node}.`);
+      if (!pod)
+        throw new UserError(
+          "incomplete",
+          `Pod kube-system/${name} was deleted while berth waited for it on node ${node}.`,
+        );
       if (["Succeeded", "Failed"].includes(pod.status?.phase ?? "")) return [];
       const why = whyNotReady(pod);
-      if (!HOPELESS.test(why)) return [`pod kube-system/${name} (${why})`];
+      if (!CANNOT_START.test(why)) return [`pod kube-system/${name} (${why})`];
       await this.#delete(name);
       throw new UserError(
+        "incomplete",
         `berth's pod cannot start on node ${node}: ${why}\n` +
           "Set berth:image to a mirror that the node can pull. Its berth:imagePullSecrets must be in kube-system too.",
       );
@@ -85,7 +87,7 @@ export class Orders {
     const advice =
       "The host puts back by itself any config that berth has not confirmed. " +
       `If the node is down all the same, read journalctl -u kubelet on ${node}. No later node was touched.`;
-    await waitFor({ what: `node ${node}`, patienceMs: this.#patienceMs, outstanding, advice }, this.#run);
+    await waitFor({ what: `node ${node}`, stallTimeoutMs: this.#stallTimeoutMs, outstanding, advice }, this.#run);
     return pod as HostPod;
   }
 }

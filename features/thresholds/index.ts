@@ -1,0 +1,11 @@
+export { type AksKubeletConfig, aksKubeletConfig, type AksSetting } from "./aks-setting.ts";
+export { applyThresholds } from "./apply/index.ts";
+export { THRESHOLDS_PART } from "./claims.ts";
+export { signalsText, type Thresholds } from "./contract/signals.ts";
+export { THRESHOLD_FINDINGS, type ThresholdCode } from "./findings.ts";
+export { thresholdsInEffect } from "./kubelets.ts";
+export { planThresholds } from "./plan.ts";
+export { readThresholds } from "./read.ts";
+export type { ThresholdRequest, ThresholdSnapshot } from "./request.ts";
+export { type EvictionSettings, evictionSchema } from "./schema.ts";
+export type { ThresholdWork } from "./work.ts";
