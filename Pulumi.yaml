@@ -5,8 +5,6 @@ runtime:
   options:
     typescript: false # Node runs the TypeScript itself
 main: index.ts # or Pulumi would run what package.json exports
-options:
-  refresh: always # so that a plain preview notices a changed DaemonSet or Role
 plugins:
   providers:
     - name: berth

@@ -40,3 +40,11 @@ export function mergePatch(from: unknown, to: unknown): Json {
   const changed = Object.keys({ ...from, ...to }).filter((key) => valueAt(from, [key]) !== valueAt(to, [key]));
   return Object.fromEntries(changed.map((key) => [key, mergePatch(valueAt(from, [key]), valueAt(to, [key]))]));
 }
+
+/** Whether `whole` has all that `part` has. An empty value equals a missing one, as it does for the API server. */
+export function isSubset(part: unknown, whole: unknown): boolean {
+  if (isMap(part)) return Object.entries(part).every(([key, field]) => isSubset(field, valueAt(whole, [key])));
+  if (!Array.isArray(part)) return whole === undefined ? !part : part === undefined || part === whole;
+  const items: unknown[] = Array.isArray(whole) ? whole : [];
+  return part.length === items.length && part.every((item, index) => isSubset(item, items[index]));
+}

@@ -1,56 +1,68 @@
 import * as pulumi from "@pulumi/pulumi";
 import { UserError } from "../base/errors.ts";
 import { printableLines } from "../base/text.ts";
+import { type ClusterAddress, isInline } from "../kube/address.ts";
 import type { BerthSettings } from "../planner/config.ts";
-import type { BerthOutputs } from "./deploy.ts";
+import type { BerthOutputs } from "../planner/plan.ts";
 import { requirePluginEntry } from "./plugin-entry.ts";
+import { Claims, Rollout } from "./resources.ts";
+import { withSecretTexts } from "./secret-texts.ts";
+import { declareSmokeTests } from "./smoke-tests.ts";
 
 export interface BerthOptions extends pulumi.ComponentResourceOptions {
-  /** Keeps whatever comes from the settings encrypted in state. An inline kubeconfig always is. */
+  /** Keeps every text in the settings encrypted in state, and out of logs and reports. An inline kubeconfig always is. */
   secret?: boolean;
 }
 
-/** A child does not inherit what its component depends on, so the first step has to be told. */
-function dependenciesOf({ dependsOn = [] }: BerthOptions): Promise<pulumi.Resource[]> {
-  return new Promise((resolve) => pulumi.output(dependsOn).apply((resources) => resolve([resources].flat())));
+const TYPES = ["Berth", "NodePools", "OdfTolerations", "NodeService", "EvictionThresholds"] as const;
+type Type = (typeof TYPES)[number];
+
+/** Each component goes by the others' types too, so that changing one into another is an update. */
+function withAliases(type: Type, options: BerthOptions): BerthOptions {
+  const aliases = TYPES.filter((other) => other !== type).map((other) => ({ type: `berth:index:${other}` }));
+  return pulumi.mergeOptions(options, { aliases });
+}
+
+function stackCluster(): ClusterAddress {
+  const kubernetes = (key: string): string | undefined => {
+    const value = pulumi.runtime.getConfig(`kubernetes:${key}`)?.trim();
+    return value === "" ? undefined : value;
+  };
+  return { context: kubernetes("context"), kubeconfig: kubernetes("kubeconfig") };
 }
 
 /** The SDK formats the stack of a RunError without showing it, and Node takes seconds to colour the SDK's frames. */
-function refusal({ message }: UserError): pulumi.RunError {
-  return Object.assign(new pulumi.RunError(printableLines(message)), { stack: "" });
+function requireProvider(): void {
+  try {
+    requirePluginEntry(pulumi.getRootDirectory());
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw Object.assign(new pulumi.RunError(printableLines(error.message)), { stack: "" });
+  }
 }
 
-/** Reads the cluster, logs the plan, and declares the steps. Each of berth's components is this with fewer settings. */
-export abstract class BerthComponent extends pulumi.ComponentResource<BerthOutputs> {
+/** Hands the settings to berth's provider, which plans and applies them. Each component is this with fewer settings. */
+export abstract class BerthComponent extends pulumi.ComponentResource {
   readonly outputs: pulumi.Output<BerthOutputs>;
-  readonly #deployed: Promise<BerthOutputs>;
 
-  protected constructor(type: string, name: string, settings: BerthSettings, options: BerthOptions) {
+  protected constructor(type: Type, name: string, given: BerthSettings, options: BerthOptions) {
+    requireProvider();
     // Arguments given here would go to state as they are, kubeconfig and all.
-    super(`berth:index:${type}`, name, {}, options);
-    this.#deployed = this.#deploy(name, settings, options).catch((error: unknown) => {
-      throw error instanceof UserError ? refusal(error) : error;
-    });
-    this.outputs = pulumi.output(this.getData());
-  }
+    super(`berth:index:${type}`, name, {}, withAliases(type, options));
+    const { cluster: { context, kubeconfig } = stackCluster(), ...plain } = given;
+    const settings = options.secret ? withSecretTexts(plain) : plain;
 
-  async #deploy(name: string, settings: BerthSettings, options: BerthOptions): Promise<BerthOutputs> {
-    try {
-      requirePluginEntry(pulumi.getRootDirectory());
-      // The engine starts a provider when it first needs it. This way it does so while the rest loads and plans.
-      void pulumi.runtime.invoke("berth:index:start", { willApply: !pulumi.runtime.isDryRun() });
-    } finally {
-      // Loading would hold that call up. And until then nothing listens to `outputs`, so Node would warn of a failure.
-      await new Promise((resolve) => this.urn.apply(resolve));
-    }
-    const [after, { deploy }] = [await dependenciesOf(options), await import("./deploy.ts")];
-    return deploy({ name, settings, isSecret: options.secret ?? false, parent: this, after });
-  }
+    const address = {
+      context,
+      kubeconfig: kubeconfig && isInline(kubeconfig) ? pulumi.secret(kubeconfig) : kubeconfig,
+    };
+    // A child does not inherit what its component depends on.
+    const claims = new Claims(name, address, settings, { parent: this, dependsOn: options.dependsOn });
+    const rollout = new Rollout(name, settings, claims, { parent: this });
+    declareSmokeTests(name, settings.smokeTests, { context: claims.context, kubeconfig }, rollout, this);
 
-  /** Whoever depends on the component waits for this, and so for the steps that are declared late. */
-  protected override async initialize(): Promise<BerthOutputs> {
-    await Promise.resolve(); // it is called from within `super()`
-    return this.#deployed;
+    this.outputs = rollout.summary;
+    this.registerOutputs();
   }
 }
 

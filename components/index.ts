@@ -1,15 +1,19 @@
-export { Berth, type BerthOptions } from "./berth.ts";
-export type { BerthSettings } from "../planner/config.ts";
-export type { BerthOutputs } from "./deploy.ts";
-export { type AksKubeletConfig, aksKubeletConfig, type AksSetting } from "../features/thresholds/aks.ts";
-export type { EvictionSettings } from "../features/thresholds/schema.ts";
-export type { PoolSettings } from "../features/pools/settings.ts";
+export type { OdfSettings } from "../features/addons/odf/index.ts";
 export {
   computePlacement,
+  type NodeServiceSettings,
   type Placement,
   type PlacementOptions,
   storagePlacement,
-} from "../features/nodeservice/placement.ts";
-export type { NodeServiceSettings } from "../features/nodeservice/schema.ts";
+} from "../features/nodeservice/index.ts";
+export type { PoolSettings } from "../features/pools/index.ts";
+export {
+  type AksKubeletConfig,
+  aksKubeletConfig,
+  type AksSetting,
+  type EvictionSettings,
+} from "../features/thresholds/index.ts";
+export type { BerthSettings } from "../planner/config.ts";
+export type { BerthOutputs } from "../planner/plan.ts";
+export { Berth, type BerthOptions } from "./berth.ts";
 export * from "./parts.ts";
-export type { OdfSettings } from "../features/addons/odf/schema.ts";

@@ -1,9 +1,9 @@
 import { BerthComponent, type BerthOptions } from "./berth.ts";
 import type { CommonSettings, ImageSettings } from "../planner/config.ts";
-import type { EvictionSettings } from "../features/thresholds/schema.ts";
-import type { PoolMembers, PoolSettings } from "../features/pools/settings.ts";
-import type { NodeServiceSettings } from "../features/nodeservice/schema.ts";
-import type { OdfSettings } from "../features/addons/odf/schema.ts";
+import type { OdfSettings } from "../features/addons/odf/index.ts";
+import type { NodeServiceSettings } from "../features/nodeservice/index.ts";
+import type { PoolMembers, PoolSettings } from "../features/pools/index.ts";
+import type { EvictionSettings } from "../features/thresholds/index.ts";
 
 // Each of these does one of berth's jobs. They do not know of each other: for several jobs in one order, use Berth.
 

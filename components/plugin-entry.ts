@@ -20,5 +20,5 @@ export function requirePluginEntry(projectRoot: string): void {
 
   const path = relative(projectRoot, join(PACKAGE_ROOT, "dist", "provider"));
   const entry = ["plugins:", "  providers:", "    - name: berth", `      path: ${path}`];
-  throw new UserError([`${name} does not say where berth's provider is. Add to it:`, ...entry].join("\n"));
+  throw new UserError("config", [`${name} does not say where berth's provider is. Add to it:`, ...entry].join("\n"));
 }

@@ -1,6 +1,8 @@
 import { local } from "@pulumi/command";
-import type { Sequence } from "./step.ts";
+import * as pulumi from "@pulumi/pulumi";
+import { isMap } from "../base/json.ts";
 import { isInline } from "../kube/address.ts";
+import type { Rollout } from "./resources.ts";
 
 // Points KUBECONFIG at the stack's cluster and runs the test, which is the script's first argument. The first file
 // that names a current context wins, so one of berth's own goes in front. All that varies comes in the environment.
@@ -17,33 +19,29 @@ unset BERTH_CONTEXT BERTH_KUBECONFIG_TEXT BERTH_KUBECONFIG_PATH
 /bin/sh -ec "$1"
 `;
 
-/** Each test runs again whenever a step before it has been applied. */
-export function declareSmokeTests(tests: Readonly<Record<string, string>>, sequence: Sequence): void {
-  const { context, kubeconfig = "" } = sequence.site.cluster;
-  const environment = {
-    BERTH_CONTEXT: JSON.stringify({ apiVersion: "v1", kind: "Config", "current-context": context }),
-    BERTH_KUBECONFIG_TEXT: isInline(kubeconfig) ? (sequence.kubeconfig ?? "") : "",
-    BERTH_KUBECONFIG_PATH: isInline(kubeconfig) ? "" : kubeconfig,
-  };
-  const settings = {
-    interpreter: ["/bin/sh", "-c", WITH_CLUSTER, "smoke-test"],
-    environment,
-    triggers: sequence.revisions,
-    addPreviousOutputInEnv: false,
-  };
-
-  sequence.include((options) =>
-    Object.entries(tests).map(
-      ([name, command]) =>
-        new local.Command(
-          `${sequence.site.scope}-smoke-${name}`,
-          { ...settings, create: sequence.protect(command) },
-          {
-            ...options,
-            // What a command prints is stored, and it ran with the stack's credentials.
-            additionalSecretOutputs: ["stdout", "stderr"],
-          },
-        ),
-    ),
-  );
+/** Each test runs again after an `up` that did something. The provider has refused a mistake in them by then. */
+export function declareSmokeTests(
+  component: string,
+  tests: unknown,
+  { context, kubeconfig = "" }: { context: pulumi.Output<string>; kubeconfig?: string },
+  rollout: Rollout,
+  parent: pulumi.Resource,
+): void {
+  for (const [name, command] of Object.entries(isMap(tests) ? tests : {})) {
+    const environment = {
+      BERTH_CONTEXT: pulumi.jsonStringify({ apiVersion: "v1", kind: "Config", "current-context": context }),
+      BERTH_KUBECONFIG_TEXT: isInline(kubeconfig) ? pulumi.secret(kubeconfig) : "",
+      BERTH_KUBECONFIG_PATH: isInline(kubeconfig) ? "" : kubeconfig,
+    };
+    const args = {
+      create: pulumi.output(command as string | boolean).apply((text) => String(text).trim()),
+      interpreter: ["/bin/sh", "-c", WITH_CLUSTER, "smoke-test"],
+      environment,
+      triggers: [rollout.__revision],
+      addPreviousOutputInEnv: false,
+    };
+    // What a command prints is stored, and it ran with the stack's credentials.
+    const options = { parent, additionalSecretOutputs: ["stdout", "stderr"] };
+    new local.Command(`${component}-smoke-${name.trim()}`, args, options);
+  }
 }

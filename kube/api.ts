@@ -1,20 +1,46 @@
+import { createInterface } from "node:readline";
 import pRetry from "p-retry";
-import type { ClusterAddress } from "./address.ts";
-import { type Collection, NAMESPACES, pathOf } from "./collections.ts";
-import { hasStatus, UserError } from "../base/errors.ts";
+import { ApiError, hasStatus, UserError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
-import type { KubeObject } from "./objects.ts";
-import { decodePage, type Page, PROTOBUF, readsProtobuf } from "./protobuf.ts";
+import { slotOf } from "../base/slot.ts";
+import { listNames } from "../base/text.ts";
+import type { ClusterAddress } from "./address.ts";
+import { type Collection, groupOf, isCustomGroup, NAMESPACES, NODES, pathOf } from "./collections.ts";
+import { type KubeObject, nameOf } from "./objects.ts";
+import { guardedPatch, unkeptFields } from "./patch.ts";
+import { decodePage, decodeWrittenNode, type Page, PROTOBUF, readsProtobuf } from "./protobuf.ts";
 import { type Request, Transport } from "./transport.ts";
 
 const PAGE_SIZE = 1000;
-const METADATA_ONLY = `${PROTOBUF};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json`;
 
-export interface ListOptions<T> {
+export interface Selectors {
   labelSelector?: string;
   fieldSelector?: string;
+}
+
+export interface ListOptions<T> extends Selectors {
   /** Applied page by page, so that what is not kept never piles up. */
   keep?: (object: T) => boolean;
+}
+
+export interface DeleteOptions {
+  gracePeriodSeconds?: number;
+  preconditions?: { uid?: string };
+}
+
+export interface WatchEvent<T> {
+  type: "ADDED" | "MODIFIED" | "DELETED";
+  object: T;
+}
+
+/** A custom resource silently drops fields that its CRD lacks. For built-in kinds the check only costs time. */
+function writeOptions(collection: Collection): Request["query"] {
+  return { fieldManager: "berth", fieldValidation: isCustomGroup(groupOf(collection)) ? "Strict" : "Ignore" };
+}
+
+function notKept(fields: readonly string[], warnings: readonly string[]): UserError {
+  const cause = warnings.length > 0 ? `It warned: ${warnings.join("; ")}` : "Look for a mutating admission webhook.";
+  return new UserError("notKept", `The API server accepted a write, but did not keep ${listNames(fields)}. ${cause}`);
 }
 
 /** The verbs that berth uses on one cluster. */
@@ -30,8 +56,8 @@ export class KubeApi {
   identity(): Promise<{ context: string; uid: string }> {
     return (this.#identity ??= this.get(NAMESPACES, "kube-system").then(async (namespace) => {
       const context = await this.#transport.context();
-      if (!namespace?.metadata.uid) throw new UserError(`Context "${context}" does not lead to a Kubernetes cluster.`);
-      return { context, uid: namespace.metadata.uid };
+      if (namespace?.metadata.uid) return { context, uid: namespace.metadata.uid };
+      throw new UserError("kubeconfig", `Context "${context}" does not lead to a Kubernetes cluster.`);
     }));
   }
 
@@ -57,9 +83,28 @@ export class KubeApi {
       return (await unlessMissing(listing)) ?? [];
     } catch (error) {
       // Permissions are checked before the path is, so an add-on that is not installed looks forbidden too.
-      const [group = ""] = collection.apiVersion.split("/");
-      if (hasStatus(error, 403) && group.includes(".") && (await this.versionsOf(group)).length === 0) return [];
+      const group = groupOf(collection);
+      if (hasStatus(error, 403) && isCustomGroup(group) && (await this.versionsOf(group)).length === 0) return [];
       throw error;
+    }
+  }
+
+  /** Each object as it is and then each change, until the server ends the watch or `signal` aborts. */
+  async *watch<T extends KubeObject>(
+    collection: Collection,
+    signal: AbortSignal,
+    selectors: Selectors = {},
+  ): AsyncGenerator<WatchEvent<T>> {
+    type Failure = { type: "ERROR"; object: { code: number; message: string } };
+    const input = await this.#transport.stream({ path: pathOf(collection), query: { ...selectors, watch: "true" } });
+    try {
+      for await (const line of createInterface({ input, signal })) {
+        const event = JSON.parse(line) as WatchEvent<T> | Failure;
+        if (event.type === "ERROR") throw new ApiError(event.object.code, event.object.message);
+        yield event;
+      }
+    } finally {
+      input.on("error", () => undefined).destroy(); // undici reports an early end as an error
     }
   }
 
@@ -71,20 +116,51 @@ export class KubeApi {
     return served?.versions.map(({ groupVersion }) => groupVersion) ?? [];
   }
 
-  /** A JSON merge patch. With a `metadata.resourceVersion`, it fails with 409 if the object has changed since. */
-  async patch(collection: Collection, name: string, patch: Json): Promise<void> {
-    // A custom resource silently drops fields that its CRD lacks. For built-in kinds the check only costs time.
-    const fieldValidation = collection.apiVersion.includes(".") ? "Strict" : "Ignore";
-    const query = { fieldManager: "berth", fieldValidation };
-    await this.#transport.send({
+  create<T>(collection: Collection, object: object): Promise<T> {
+    const { apiVersion, kind } = collection;
+    const body = { apiVersion, kind, ...object };
+    return this.request<T>({ method: "POST", path: pathOf(collection), query: writeOptions(collection), body });
+  }
+
+  /** Server-side apply, for an object that is berth's own. It takes over the fields that others have changed. */
+  apply<T extends KubeObject>(collection: Collection, object: KubeObject): Promise<T> {
+    const { apiVersion, kind } = collection;
+    return this.request<T>({
+      method: "PATCH",
+      path: pathOf(collection, nameOf(object)),
+      query: { ...writeOptions(collection), force: "true" },
+      contentType: "application/apply-patch+yaml",
+      body: { apiVersion, kind, ...object },
+    });
+  }
+
+  /**
+   * Changes an object from `before`, as it was read, to `after`. It fails with 409 if somebody else has written in
+   * between, and with `notKept` if the server stores anything less than the change.
+   */
+  async update<T extends KubeObject>(collection: Collection, before: T, after: T): Promise<void> {
+    const { stored, warnings } = await this.#patch(collection, nameOf(before), guardedPatch(before, after));
+    const fields = unkeptFields(before, after, stored).map((path) => slotOf(path));
+    if (fields.length > 0) throw notKept(fields, warnings);
+  }
+
+  /** An object that is gone already is no failure. */
+  async delete(collection: Collection, name: string, options: DeleteOptions = {}): Promise<void> {
+    await unlessMissing(this.request({ method: "DELETE", path: pathOf(collection, name), body: options }));
+  }
+
+  async #patch(collection: Collection, name: string, body: Json): Promise<{ stored: unknown; warnings: string[] }> {
+    // For a Node's labels, annotations and taints these mean the same, and spare the server a round through JSON.
+    const forNodes = { contentType: "application/strategic-merge-patch+json", accept: PROTOBUF };
+    const isNode = collection.resource === NODES.resource;
+    const { bytes, warnings } = await this.#transport.send({
       method: "PATCH",
       path: pathOf(collection, name),
-      query,
-      accept: METADATA_ONLY,
-      // For a Node's labels, annotations and taints it means the same, and spares the server a round through JSON.
-      contentType: collection.kind === "Node" ? "application/strategic-merge-patch+json" : undefined,
-      body: patch,
+      query: writeOptions(collection),
+      body,
+      ...(isNode && forNodes),
     });
+    return { stored: isNode ? decodeWrittenNode(bytes) : JSON.parse(bytes.toString()), warnings };
   }
 
   async #listPages<T extends KubeObject>(collection: Collection, { keep, ...selectors }: ListOptions<T>): Promise<T[]> {
@@ -108,5 +184,19 @@ export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefin
   } catch (error) {
     if (hasStatus(error, 404)) return undefined;
     throw error;
+  }
+}
+
+/** Undefined if the identity may not make the read. `onForbidden` hears of it. */
+export async function unlessForbidden<T>(
+  reading: Promise<T>,
+  onForbidden?: (error: ApiError) => void,
+): Promise<T | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    onForbidden?.(error);
+    return undefined;
   }
 }

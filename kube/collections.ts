@@ -1,31 +1,56 @@
-/** All objects of one kind, in one namespace if it names one. Plain data, so that it can be kept in state. */
+/** All objects of one kind, in one namespace if it names one. */
 export interface Collection {
   apiVersion: string;
   kind: string;
+  /** The plural that its paths have. */
+  resource: string;
   namespace?: string;
 }
 
-export const NODES: Collection = { apiVersion: "v1", kind: "Node" };
-export const PODS: Collection = { apiVersion: "v1", kind: "Pod" };
-export const NAMESPACES: Collection = { apiVersion: "v1", kind: "Namespace" };
-export const CONFIG_MAPS: Collection = { apiVersion: "v1", kind: "ConfigMap" };
-export const PERSISTENT_VOLUMES: Collection = { apiVersion: "v1", kind: "PersistentVolume" };
-export const DAEMON_SETS: Collection = { apiVersion: "apps/v1", kind: "DaemonSet" };
-export const DEPLOYMENTS: Collection = { apiVersion: "apps/v1", kind: "Deployment" };
-export const STATEFUL_SETS: Collection = { apiVersion: "apps/v1", kind: "StatefulSet" };
-
-export function within(namespace: string, collection: Collection): Collection {
-  return { ...collection, namespace };
+/** One object, whatever version its kind is served in. */
+export interface ObjectRef {
+  group: string;
+  resource: string;
+  kind: string;
+  namespace?: string;
+  name: string;
 }
 
-export function pluralOf({ kind }: Collection): string {
-  return kind.toLowerCase().replace(/y$/, "ie").replace(/ss$/, "sse").replace(/s$/, "") + "s";
+export function collection(apiVersion: string, kind: string, resource: string): Collection {
+  return { apiVersion, kind, resource };
 }
 
-export function pathOf(collection: Collection, name?: string): string {
-  const { apiVersion, namespace } = collection;
+export const NODES = collection("v1", "Node", "nodes");
+export const PODS = collection("v1", "Pod", "pods");
+export const NAMESPACES = collection("v1", "Namespace", "namespaces");
+export const CONFIG_MAPS = collection("v1", "ConfigMap", "configmaps");
+export const EVENTS = collection("v1", "Event", "events");
+export const PERSISTENT_VOLUMES = collection("v1", "PersistentVolume", "persistentvolumes");
+export const DAEMON_SETS = collection("apps/v1", "DaemonSet", "daemonsets");
+export const DEPLOYMENTS = collection("apps/v1", "Deployment", "deployments");
+export const STATEFUL_SETS = collection("apps/v1", "StatefulSet", "statefulsets");
+
+export function within(namespace: string, all: Collection): Collection {
+  return { ...all, namespace };
+}
+
+export function groupOf({ apiVersion }: Collection): string {
+  return apiVersion.replace(/\/?[^/]*$/, "");
+}
+
+/** Whether an API group is an extension's, and not one of Kubernetes' own. */
+export function isCustomGroup(group: string): boolean {
+  return group.includes(".") && !group.endsWith(".k8s.io");
+}
+
+export function refTo(from: Collection, name: string): ObjectRef {
+  const { resource, kind, namespace } = from;
+  return { group: groupOf(from), resource, kind, ...(namespace !== undefined && { namespace }), name };
+}
+
+export function pathOf({ apiVersion, resource, namespace }: Collection, name?: string): string {
   const root = apiVersion.includes("/") ? "apis" : "api";
   const scope = namespace === undefined ? [] : ["namespaces", namespace];
-  const parts = [...scope, pluralOf(collection), ...(name === undefined ? [] : [name])];
+  const parts = [...scope, resource, ...(name === undefined ? [] : [name])];
   return `/${root}/${apiVersion}/${parts.map(encodeURIComponent).join("/")}`;
 }

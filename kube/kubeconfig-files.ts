@@ -27,7 +27,7 @@ function readSource(path: string, isOptional: boolean): Source[] {
     if (isOptional && code === "ENOENT") return [];
     // What is no path may be a kubeconfig in base64 or on one line, token and all.
     const name = path.length < 200 && !path.includes(": ") ? path : "a value that is neither a path nor YAML or JSON";
-    throw new UserError(`Cannot read the kubeconfig from ${name}: ${code}`);
+    throw new UserError("kubeconfig", `Cannot read the kubeconfig from ${name}: ${code}`);
   }
 }
 
@@ -50,7 +50,7 @@ function loadInto(config: KubeConfig, { text, folder }: Source): KubeConfig {
     return config;
   } catch (error) {
     // After its first line, a YAML error quotes the file, tokens and all.
-    throw new UserError(`Cannot read the kubeconfig: ${messageOf(error).split("\n")[0] ?? ""}`);
+    throw new UserError("kubeconfig", `Cannot read the kubeconfig: ${messageOf(error).split("\n")[0] ?? ""}`);
   }
 }
 

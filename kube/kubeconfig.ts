@@ -31,17 +31,21 @@ export async function signIn(address: ClusterAddress): Promise<Credentials> {
   if (!cluster) {
     const known = listNames(config.getContexts().map(({ name }) => name));
     const problem = context ? `has no context "${context}"` : "has no current context";
-    throw new UserError(`The kubeconfig ${problem}. Set kubernetes:context to one that it has: ${known || "none"}.`);
+    throw new UserError(
+      "kubeconfig",
+      `The kubeconfig ${problem}. Set kubernetes:context to one that it has: ${known || "none"}.`,
+    );
   }
 
   const { server } = cluster;
-  if (!URL.canParse(server)) throw new UserError(`The server of context "${context}" is not a URL: ${server}`);
+  if (!URL.canParse(server))
+    throw new UserError("kubeconfig", `The server of context "${context}" is not a URL: ${server}`);
   if (!cluster.proxyUrl) Object.assign(cluster, { proxyUrl: ambientProxy(server) });
   const request = new RequestContext(server, HttpMethod.GET);
   try {
     await config.applySecurityAuthentication(request);
   } catch (error) {
-    throw new UserError(`Cannot get credentials for context "${context}": ${messageOf(error).trim()}`);
+    throw new UserError("credentials", `Cannot get credentials for context "${context}": ${messageOf(error).trim()}`);
   }
   return {
     context,

@@ -20,6 +20,7 @@ const { root } = protobuf.parse(`
 
   message NodeList { ListMeta metadata = 1; repeated Node items = 2; }
   message Node { Metadata metadata = 1; NodeSpec spec = 2; NodeStatus status = 3; }
+  message WrittenNode { Metadata metadata = 1; NodeSpec spec = 2; }
   message NodeSpec { string providerID = 3; bool unschedulable = 4; repeated Taint taints = 5; }
   message Taint { string key = 1; string value = 2; string effect = 3; Time timeAdded = 4; }
   message NodeStatus {
@@ -113,6 +114,13 @@ export function decodePage(kind: string, body: Uint8Array): Page<KubeObject> {
     else reshapePod(item as Pod);
   }
   return page;
+}
+
+/** The answer to a write, without the status. */
+export function decodeWrittenNode(body: Uint8Array): Node {
+  const node = decode("WrittenNode", body) as Node;
+  reshapeNode(node);
+  return node;
 }
 
 export function decodeStatus(body: Uint8Array): { message?: string } {

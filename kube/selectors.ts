@@ -23,7 +23,10 @@ function parseRequirement(text: string): Requirement {
   const [, key, sign = "", values = ""] = COMPARISON.exec(text) ?? MEMBERSHIP.exec(text) ?? [];
   const operator = OPERATORS[sign.toLowerCase()];
   if (!key || !operator || (/[<>]/.test(sign) && !/^\d+$/.test(values))) {
-    throw new UserError(`"${text}" is none of key, !key, key=value, key!=value, key in (a, b) and key notin (a, b)`);
+    throw new UserError(
+      "config",
+      `"${text}" is none of key, !key, key=value, key!=value, key in (a, b) and key notin (a, b)`,
+    );
   }
   return { key, operator, values: values.split(",").map((value) => value.trim()) };
 }

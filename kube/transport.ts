@@ -1,7 +1,9 @@
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
+import type { Dispatcher } from "undici";
 import type { ClusterAddress } from "./address.ts";
-import { ApiError, hasStatus, messageOf, UserError } from "../base/errors.ts";
+import { ApiError, hasCode, hasStatus, messageOf, UserError } from "../base/errors.ts";
 import { type Credentials, signIn } from "./kubeconfig.ts";
 import { decodeStatus, PROTOBUF } from "./protobuf.ts";
 
@@ -20,14 +22,24 @@ export interface Request {
 export interface Answer {
   contentType: string;
   bytes: Buffer;
+  /** What admission had to say, although it let the request through. */
+  warnings: string[];
 }
 
-/** The request got no answer. */
-class Unreachable extends UserError {}
+type Response = Dispatcher.ResponseData;
+type TimeLimits = Pick<Dispatcher.RequestOptions, "signal" | "headersTimeout" | "bodyTimeout">;
 
 const FIRST_CONTACT_MS = 10_000;
 const ANSWER_MS = 70_000; // the API server gives up on its own after 60 s
 const OUTAGE_MS = 90_000;
+
+async function readAnswer({ headers, body }: Response): Promise<Answer> {
+  return {
+    contentType: String(headers["content-type"]),
+    bytes: Buffer.from(await body.arrayBuffer()),
+    warnings: [headers["warning"] ?? []].flat().map((warning) => warning.replace(/^299 - /, "")),
+  };
+}
 
 function reasonIn({ contentType, bytes }: Answer): string {
   if (contentType.startsWith(PROTOBUF)) return decodeStatus(bytes).message ?? "";
@@ -59,7 +71,18 @@ export class Transport {
   }
 
   send(request: Request): Promise<Answer> {
-    return pRetry(() => this.#sendOnce(request), {
+    const withinTime = (): AbortSignal => AbortSignal.timeout(this.#hasAnswered ? ANSWER_MS : FIRST_CONTACT_MS);
+    return this.#persistently(request, () => this.#sendOnce(request, readAnswer, { signal: withinTime() }));
+  }
+
+  /** For an answer that has no end. The caller destroys the stream. */
+  stream(request: Request): Promise<Readable> {
+    const limits = { headersTimeout: ANSWER_MS, bodyTimeout: 0 };
+    return this.#persistently(request, () => this.#sendOnce(request, ({ body }) => Promise.resolve(body), limits));
+  }
+
+  #persistently<T>(request: Request, attempt: () => Promise<T>): Promise<T> {
+    return pRetry(attempt, {
       retries: Infinity,
       minTimeout: 100,
       maxTimeout: 3000,
@@ -72,14 +95,15 @@ export class Transport {
   #attemptsFor(error: Error, { isProxied }: Request): number {
     if (isProxied && !hasStatus(error, 401, 429)) return 2;
     // A cluster that has answered before is probably restarting. One that never has is probably the wrong address.
-    if (error instanceof Unreachable) return this.#hasAnswered ? Infinity : 2;
+    if (hasCode(error, "unreachable")) return this.#hasAnswered ? Infinity : 2;
     if (hasStatus(error, 429)) return Infinity;
     if (hasStatus(error, 502, 503, 504)) return 8;
     if (hasStatus(error, 500)) return 5;
     return hasStatus(error, 401) ? 3 : 1;
   }
 
-  async #sendOnce(request: Request): Promise<Answer> {
+  /** `read` takes the body of a good answer. */
+  async #sendOnce<T>(request: Request, read: (response: Response) => Promise<T>, limits: TimeLimits): Promise<T> {
     const { method = "GET", path, query = {}, accept = "application/json", body } = request;
     const { contentType = method === "PATCH" ? "application/merge-patch+json" : "application/json" } = request;
     const used = this.#credentials;
@@ -87,42 +111,36 @@ export class Transport {
     const url = new URL(server.replace(/\/$/, "") + path);
     for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, String(value));
 
-    const { statusCode, retryAfter, answer } = await dispatcher
+    function unreachable(error: unknown): never {
+      const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+      throw new UserError("unreachable", `Cannot reach the cluster of context "${context}" at ${url.origin}: ${cause}`);
+    }
+    const response = await dispatcher
       .request({
         origin: url.origin,
         path: url.pathname + url.search,
         method,
-        headers: {
-          ...headers,
-          accept,
-          "user-agent": "berth",
-          "content-type": contentType,
-        },
+        headers: { ...headers, accept, "user-agent": "berth", "content-type": contentType },
         body: body === undefined ? undefined : JSON.stringify(body),
         // Lets requests share one HTTP/2 connection. It is safe: a write carries the version that it was based on.
         idempotent: true,
         blocking: false,
-        signal: AbortSignal.timeout(this.#hasAnswered ? ANSWER_MS : FIRST_CONTACT_MS),
+        ...limits,
       })
-      .then(async (response) => ({
-        statusCode: response.statusCode,
-        retryAfter: Number(response.headers["retry-after"]),
-        answer: {
-          contentType: String(response.headers["content-type"]),
-          bytes: Buffer.from(await response.body.arrayBuffer()),
-        },
-      }))
-      .catch((error: unknown) => {
-        const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-        throw new Unreachable(`Cannot reach the cluster of context "${context}" at ${url.origin}: ${cause}`);
-      });
+      .catch(unreachable);
 
+    const { statusCode } = response;
+    const isPage = statusCode < 400 && String(response.headers["content-type"]).includes("html");
     this.#hasAnswered = true;
-    if (statusCode < 400 && answer.contentType.includes("html")) {
-      throw new UserError(`Context "${context}" leads to a web page at ${url.origin}, not to a Kubernetes API server.`);
+    if (statusCode < 300 && !isPage) return read(response).catch(unreachable);
+
+    const answer = await readAnswer(response).catch(unreachable);
+    if (isPage) {
+      const message = `Context "${context}" leads to a web page at ${url.origin}, not to a Kubernetes API server.`;
+      throw new UserError("kubeconfig", message);
     }
-    if (statusCode < 300) return answer;
     if (statusCode === 401 && used === this.#credentials) await (this.#credentials = signIn(this.#address));
+    const retryAfter = Number(response.headers["retry-after"]);
     if (retryAfter > 0) await sleep(Math.min(retryAfter * 1000, OUTAGE_MS));
     throw new ApiError(statusCode, explain(statusCode, reasonIn(answer), context));
   }

@@ -1,15 +1,14 @@
 import * as z from "zod";
-import { type Consent, CONSENTS } from "../core/steps/stack-context.ts";
+import { type Consent, CONSENTS } from "../core/report/consent.ts";
 import type { ClusterAddress } from "../kube/address.ts";
 import { UserError } from "../base/errors.ts";
 import { count, printable } from "../base/text.ts";
 import { listOf, mapOf, oneOf, section, text } from "../core/settings/values.ts";
 import { DEFAULT_IMAGE } from "../core/settings/image.ts";
-import { poolsSchema } from "../features/pools/schema.ts";
-import type { PoolSettings } from "../features/pools/settings.ts";
-import { nodeserviceSchema, type NodeServiceSettings } from "../features/nodeservice/schema.ts";
+import { poolsSchema, type PoolSettings } from "../features/pools/index.ts";
+import { nodeserviceSchema, type NodeServiceSettings } from "../features/nodeservice/index.ts";
 import { objectName, plainName } from "../core/settings/syntax.ts";
-import { odfSchema, type OdfSettings } from "../features/addons/odf/schema.ts";
+import { ADD_ON_SCHEMAS, type AddOnSettings } from "../features/addons/index.ts";
 
 /** What every component takes. */
 export interface CommonSettings {
@@ -28,10 +27,8 @@ export interface ImageSettings {
 }
 
 /** The keys under `berth:` in a stack file. */
-export interface BerthSettings extends CommonSettings, ImageSettings {
+export interface BerthSettings extends CommonSettings, ImageSettings, AddOnSettings {
   pools?: Record<string, PoolSettings>;
-  /** By default ODF is found wherever it is, and none is no error. `false` leaves it alone. Settings require it. */
-  odf?: boolean | OdfSettings;
   nodeservice?: boolean | NodeServiceSettings;
   /** Shell commands, run against the cluster after an `up` that changed something. A failure fails the `up`. */
   smokeTests?: Record<string, string>;
@@ -44,7 +41,7 @@ const owner = text.refine(
 
 export const configSchema = section({
   pools: poolsSchema.default([]).describe("The node pools, by name."),
-  odf: odfSchema.describe("false leaves OpenShift Data Foundation alone. A map requires it."),
+  ...ADD_ON_SCHEMAS,
   nodeservice: nodeserviceSchema.optional().describe("true, or its settings, deploys the nodeservice."),
   image: text
     .refine((image) => !/\s/.test(image), "must not have spaces")
@@ -80,6 +77,7 @@ export function parseConfig(settings: unknown, cluster: ClusterAddress): Config 
   ];
   if (data && mistakes.length === 0) return data;
   throw new UserError(
+    "config",
     [`The config has ${count(mistakes.length, "mistake")}:`, ...mistakes.map((line) => `  ${printable(line)}`)].join(
       "\n",
     ),

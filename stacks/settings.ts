@@ -1,4 +1,4 @@
-const PREFIX = "berth:";
+export const PREFIX = "berth:";
 
 /** Pulumi hands over every value as text: a map or a list as JSON, and anything else as it reads. */
 function decode(value: string): unknown {
@@ -14,8 +14,4 @@ function decode(value: string): unknown {
 export function settingsFrom(config: Readonly<Record<string, string>>): Record<string, unknown> {
   const own = Object.entries(config).filter(([key]) => key.startsWith(PREFIX));
   return Object.fromEntries(own.map(([key, value]) => [key.slice(PREFIX.length), decode(value)]));
-}
-
-export function hasSecretSettings(secretKeys: readonly string[]): boolean {
-  return secretKeys.some((key) => key.startsWith(PREFIX));
 }

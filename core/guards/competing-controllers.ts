@@ -1,18 +1,20 @@
-import type { KubeApi } from "../../kube/api.ts";
-import type { Collection } from "../../kube/collections.ts";
 import { valueAt } from "../../base/json.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { collection } from "../../kube/collections.ts";
 import { type KubeObject, nameOf } from "../../kube/objects.ts";
+import { AKS_POOL_LABEL } from "../../kube/well-known.ts";
 import { isSame, read } from "../overlay/access.ts";
 import type { Edit } from "../overlay/merge.ts";
 import type { PlannedObject } from "../overlay/plan.ts";
-import { subjectOf } from "../overlay/report.ts";
-import { type Finding, gather, ifPermitted } from "../report/report.ts";
+import { type Finding, gather } from "../report/finding.ts";
+import { objectSubject } from "../report/subject.ts";
+import type { Checks } from "../steps/checks.ts";
+import { about, type GuardCode } from "./findings.ts";
 
 // Other controllers that keep an object in step with a source of their own, and so undo what berth changes.
 
-export const MACHINES: Collection = { apiVersion: "machine.openshift.io/v1beta1", kind: "Machine" };
+export const MACHINES = collection("machine.openshift.io/v1beta1", "Machine", "machines");
 export const MACHINE_ANNOTATION = "machine.openshift.io/machine";
-const AGENT_POOL_LABEL = "kubernetes.azure.com/agentpool";
 
 export function gitOpsTool({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
   const keys = Object.keys({ ...labels, ...annotations });
@@ -22,13 +24,13 @@ export function gitOpsTool({ metadata: { labels = {}, annotations = {} } }: Kube
   return "app.kubernetes.io/instance" in labels && !("app.kubernetes.io/managed-by" in labels) ? "Argo CD" : undefined;
 }
 
-function warning(message: string, cure: string, name: string): Finding {
-  return { level: "warning", topic: "reverted", message, cure, names: [name] };
+/** Machines and agent pools only put their own values back. They leave additions alone. */
+function overrides({ edits }: PlannedObject): Edit[] {
+  return edits.filter(({ from, cause }) => from !== undefined && cause !== "released");
 }
 
-/** Machines and agent pools only put their own values back. They leave additions alone. */
-function overrides({ edits }: PlannedObject<KubeObject>): Edit[] {
-  return edits.filter(({ from, cause }) => from !== undefined && cause !== "released");
+function machineOf({ before }: PlannedObject): string | undefined {
+  return before.metadata.annotations?.[MACHINE_ANNOTATION];
 }
 
 /** A Machine's spec says what its Node carries, at the same paths but for the taints. */
@@ -37,49 +39,36 @@ export function nodeAsMachineWants(machine: KubeObject): KubeObject {
   return { ...machine, metadata };
 }
 
-export async function findCompetingControllers(
+/** Reads the Machines only if one of them could put a value back. */
+export async function readMachines(
   api: KubeApi,
-  objects: readonly PlannedObject<KubeObject>[],
-): Promise<Finding[]> {
-  const skipped: Finding[] = [];
-  const changed = objects.filter(({ edits }) => edits.length > 0);
-  const machineOf = ({ before }: PlannedObject<KubeObject>): string | undefined =>
-    before.metadata.annotations?.[MACHINE_ANNOTATION];
-  const needsMachines = changed.some((object) => machineOf(object) && overrides(object).length > 0);
-  const listed = needsMachines
-    ? await ifPermitted("the check for values that a MachineSet puts back", api.list(MACHINES), skipped)
-    : [];
-  const machines = new Map(
-    listed?.map((machine) => [`${machine.metadata.namespace ?? ""}/${nameOf(machine)}`, nodeAsMachineWants(machine)]),
+  objects: readonly PlannedObject[],
+  checks: Checks,
+): Promise<KubeObject[]> {
+  if (!objects.some((object) => machineOf(object) && overrides(object).length > 0)) return [];
+  return (await checks.optional("the check for values that a MachineSet puts back", api.list(MACHINES))) ?? [];
+}
+
+export function findCompetingControllers(
+  objects: readonly PlannedObject[],
+  machines: readonly KubeObject[],
+): Finding<GuardCode>[] {
+  const wishes = new Map(
+    machines.map((machine) => [`${machine.metadata.namespace ?? ""}/${nameOf(machine)}`, nodeAsMachineWants(machine)]),
   );
+  const findings = objects.flatMap((object): Finding<GuardCode>[] => {
+    const subjects = object.edits.length > 0 ? [objectSubject(object.source, object.before)] : [];
+    const tool = subjects.length > 0 && gitOpsTool(object.before);
+    if (tool) return about(subjects, "gitOpsReverts", { tool });
 
-  const findings = changed.flatMap((object) => {
-    const name = nameOf(object.before);
-    const tool = gitOpsTool(object.before);
-    if (tool)
-      return warning(
-        `${tool} manages these objects and may revert berth's changes`,
-        `Have ${tool} ignore those fields and the berth/ledger annotation.`,
-        `${object.kind} ${name}`,
-      );
-
-    const machine = machines.get(machineOf(object) ?? "");
-    const agentPool = object.before.metadata.labels?.[AGENT_POOL_LABEL];
-    return overrides(object).flatMap(({ slot, from, to }) => {
+    const machine = wishes.get(machineOf(object) ?? "");
+    const agentPool = object.before.metadata.labels?.[AKS_POOL_LABEL];
+    return overrides(object).flatMap(({ slot, to }): Finding<GuardCode>[] => {
       const wish = machine && read(machine, slot);
-      if (wish !== undefined && !isSame(slot, wish, to))
-        return warning(
-          `Their Machines set ${subjectOf(slot)}, and will put it back on`,
-          "Change it in the MachineSet and its Machines instead.",
-          name,
-        );
-      if (!agentPool || slot.startsWith("metadata.annotations") || from === undefined) return [];
-      return warning(
-        `If agent pool ${agentPool} sets ${subjectOf(slot)}, AKS will put it back on`,
-        "In that case change it with az aks nodepool update instead.",
-        name,
-      );
+      if (wish !== undefined && !isSame(slot, wish, to)) return about(subjects, "machineReverts", { slot });
+      if (!agentPool || slot.startsWith("metadata.annotations")) return [];
+      return about(subjects, "agentPoolReverts", { agentPool, slot });
     });
   });
-  return [...skipped, ...gather(findings)];
+  return gather(findings);
 }

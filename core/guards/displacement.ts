@@ -1,68 +1,52 @@
-import { nameOf } from "../../kube/objects.ts";
 import { controllerKind, podName } from "../../kube/pods.ts";
 import { fits } from "../../kube/scheduling.ts";
 import { outlasts, taintText } from "../../kube/taints.ts";
-import { about, type Finding } from "../report/report.ts";
-import { followsCeph } from "../../features/addons/odf/workloads.ts";
-import { newTaintsOf } from "./node-changes.ts";
-import { nextSpec, nextTemplate, type ImpactInput } from "./impact-input.ts";
+import { type Finding, gather } from "../report/finding.ts";
+import { nodeSubject, podSubject, type Subject } from "../report/subject.ts";
+import { about, type GuardCode } from "./findings.ts";
+import { forecastFor } from "./forecast.ts";
+import type { ImpactInput } from "./impact-input.ts";
+import { newTaintsOf, type NodeChange } from "./node-changes.ts";
+import { taintsLeftUntolerated } from "./stranding.ts";
 
 /** Pods that a NoExecute taint evicts at once, and those that merely cannot come back to their node. */
-export function findDisplaced({ pods, narrowed, odf }: ImpactInput, unschedulable: ReadonlySet<string>): Finding[] {
-  const evicted = new Map<string, string[]>();
-  const moving: string[] = [];
+export function findDisplaced(input: ImpactInput, unschedulable: ReadonlySet<string>): Finding<GuardCode>[] {
+  const evictions: Finding<GuardCode>[] = [];
+  const moving: Subject[] = [];
   // A static pod is the kubelet's own, and no taint touches it.
-  const scheduled = pods.filter((pod) => controllerKind(pod) !== "Node");
+  const scheduled = input.pods.filter((pod) => controllerKind(pod) !== "Node");
 
   for (const [name, onNode] of Map.groupBy(scheduled, ({ spec }) => spec.nodeName ?? "")) {
-    const change = narrowed.get(name);
+    const change = input.narrowed.get(name);
     if (!change) continue;
     const evicting = newTaintsOf(change).filter(({ effect }) => effect === "NoExecute");
     for (const pod of onNode) {
-      const next = nextSpec(pod, odf);
+      const forecast = forecastFor(pod, input.forecasts);
+      const next = forecast?.specAfter(pod) ?? pod.spec;
       const taint = evicting.find((candidate) => !outlasts(next.tolerations, candidate));
-      if (taint) {
-        const victims = evicted.get(taintText(taint)) ?? [];
-        victims.push(podName(pod));
-        evicted.set(taintText(taint), victims);
-      } else if (controllerKind(pod) !== "DaemonSet" && fits(pod.spec, change.before) && !fits(next, change.after)) {
-        if (!unschedulable.has(podName(pod)) && !followsCeph(pod)) moving.push(podName(pod));
+      if (taint) evictions.push(...about([podSubject(pod)], "taintEvicts", { taint: taintText(taint) }));
+      else if (controllerKind(pod) !== "DaemonSet" && fits(pod.spec, change.before) && !fits(next, change.after)) {
+        if (!unschedulable.has(podName(pod)) && !forecast?.isFollower(pod)) moving.push(podSubject(pod));
       }
     }
   }
-
-  const cure = "Move them first, give them the toleration, or use NoSchedule.";
-  return [
-    ...[...evicted].flatMap(([taint, names]) =>
-      about(names, {
-        level: "refusal",
-        topic: "evictions",
-        consent: "evictions",
-        message: `The taint ${taint} evicts these running pods`,
-        cure,
-      }),
-    ),
-    ...about(moving, {
-      level: "note",
-      topic: "moves",
-      message: "These pods keep running, and will need another node at their next restart",
-    }),
-  ];
+  return [...gather(evictions), ...about(moving, "podsWillMove")];
 }
 
-export function findExcludedDaemonSets({ daemonSets, narrowed, odf }: ImpactInput): Finding[] {
+/** DaemonSets that stop being scheduled on a node. A CSI plugin that loses its toleration has a finding of its own. */
+export function findExcludedDaemonSets({ daemonSets, narrowed, forecasts }: ImpactInput): Finding<GuardCode>[] {
   const changes = [...narrowed.values()];
   return daemonSets.flatMap((daemonSet) => {
-    const [now, next] = [daemonSet.spec.template.spec, nextTemplate(daemonSet, odf)];
-    const nodes = changes
-      .filter(({ before, after }) => fits(now, before) && !fits(next, after))
-      .map(({ after }) => nameOf(after));
-    const message = `DaemonSet ${daemonSet.metadata.namespace ?? ""}/${nameOf(daemonSet)} will no longer be scheduled on`;
-    return about(nodes, {
-      level: "warning",
-      topic: "daemonsets",
-      message,
-      cure: "If it is needed there, give it the toleration or keep the label.",
-    });
+    const [forecast, now] = [forecastFor(daemonSet, forecasts), daemonSet.spec.template.spec];
+    const next = forecast?.templateAfter(daemonSet) ?? now;
+    const isToldOf = (change: NodeChange): boolean =>
+      forecast?.driverOf(daemonSet) !== undefined && taintsLeftUntolerated(now, next, change).length > 0;
+    const left = changes.filter((change) => fits(now, change.before) && !fits(next, change.after) && !isToldOf(change));
+    const { namespace = "", name } = daemonSet.metadata;
+    return about(
+      left.map(({ after }) => nodeSubject(after)),
+      "daemonSetExcluded",
+      { namespace, name },
+    );
   });
 }

@@ -1,54 +1,77 @@
-import { type Node, type Pod, type PodSpec } from "../../kube/objects.ts";
-import { podName } from "../../kube/pods.ts";
+import type { Node, Pod, PodSpec, Taint, Workload } from "../../kube/objects.ts";
 import { blockingTaints, fits } from "../../kube/scheduling.ts";
 import { selects } from "../../kube/selectors.ts";
 import { taintText } from "../../kube/taints.ts";
-import { about, type Finding, gather } from "../report/report.ts";
-import { driverServedBy } from "../../features/addons/odf/workloads.ts";
-import { driversUsedBy, nextTemplate, type ImpactInput } from "./impact-input.ts";
+import { type Finding, gather } from "../report/finding.ts";
+import { nodeSubject, podSubject } from "../report/subject.ts";
+import { about, type GuardCode, type Obstacle } from "./findings.ts";
+import type { Forecast } from "./forecast.ts";
+import type { ImpactInput } from "./impact-input.ts";
+import type { NodeChange } from "./node-changes.ts";
+import { driversUsedBy } from "./volumes.ts";
 
-export const STRANDING = { level: "refusal", topic: "stranding", consent: "stranding" } as const;
+/** A CSI node plugin, with the spec of its pods now and after the change. */
+interface Plugin {
+  forecast: Forecast;
+  workload: Workload;
+  driver: string;
+  now: PodSpec;
+  next: PodSpec;
+}
 
-/** What keeps a pod off a node, and how a pool gives it the toleration. */
-export function obstacle(spec: PodSpec, node: Node, use: "mount" | "host"): { why: string; cure: string } {
-  const taints = blockingTaints(spec, node).map(taintText).join(" and ");
-  const orMove = use === "mount" ? ", or move the pods first" : "";
-  if (!taints)
-    return {
-      why: "the node's labels would no longer admit it",
-      cure: `Leave those labels as they are${orMove}.`,
-    };
-  return {
-    why: `it would not tolerate ${taints}`,
-    cure: `Have that taint under taints or tolerate of a pool with odf: ${use}${orMove}.`,
-  };
+function pluginsIn({ forecasts }: ImpactInput): Plugin[] {
+  return forecasts.flatMap((forecast) =>
+    forecast.workloads.flatMap((workload) => {
+      const [driver, now] = [forecast.driverOf(workload), workload.spec.template.spec];
+      return driver === undefined ? [] : { forecast, workload, driver, now, next: forecast.templateAfter(workload) };
+    }),
+  );
+}
+
+export function obstacleFor(spec: PodSpec, node: Node, poolSetting: string): Obstacle {
+  return { taints: blockingTaints(spec, node).map(taintText), poolSetting };
 }
 
 /** Running pods whose volumes could no longer be mounted or unmounted. */
-export function findLostPlugins(input: ImpactInput): Finding[] {
+export function findLostPlugins(input: ImpactInput): Finding<GuardCode>[] {
   const podsByNode = Map.groupBy(input.pods, ({ spec }) => spec.nodeName ?? "");
-  const findings = (input.odf?.workloads ?? []).flatMap((plugin) => {
-    const driver = driverServedBy(plugin);
-    if (driver === undefined) return [];
-    const [now, next] = [plugin.spec.template.spec, nextTemplate(plugin, input.odf)];
+  const findings = pluginsIn(input).flatMap(({ forecast, workload, driver, now, next }) => {
     const isPluginPod = ({ metadata }: Pod): boolean =>
-      metadata.namespace === plugin.metadata.namespace && selects(plugin.spec.selector, metadata.labels);
+      metadata.namespace === workload.metadata.namespace && selects(workload.spec.selector, metadata.labels);
 
     return [...podsByNode].flatMap(([name, pods]) => {
       const node = input.nodes.get(name);
       if (!node || fits(next, node.after)) return [];
       // A plugin from before a NoSchedule taint keeps running, until a rollout takes it away for good.
       if (!fits(now, node.before) && !(next !== now && pods.some(isPluginPod))) return [];
-      const { why, cure } = obstacle(next, node.after, "mount");
-      const users = pods
-        .filter((pod) => driversUsedBy(pod, input).includes(driver))
-        .map((pod) => `${podName(pod)} on ${name}`);
-      return about(users, {
-        ...STRANDING,
-        message: `The CSI plugin of ${driver} would leave, because ${why}, and these pods use its volumes`,
-        cure,
-      });
+      const users = pods.filter((pod) => driversUsedBy(pod, input.volumes).includes(driver));
+      const obstacle = obstacleFor(next, node.after, forecast.poolSettings.mount);
+      return about(
+        users.map((pod) => podSubject(pod, name)),
+        "volumesLosePlugin",
+        { driver, ...obstacle },
+      );
     });
   });
+  return gather(findings);
+}
+
+/** The taints that a node has before and after a change, and that a pod tolerates only before it. */
+export function taintsLeftUntolerated(now: PodSpec, next: PodSpec, { before, after }: NodeChange): Taint[] {
+  if (next === now || !fits(now, before)) return [];
+  const present = new Set(before.spec?.taints?.map(taintText));
+  return blockingTaints(next, after).filter((taint) => present.has(taintText(taint)));
+}
+
+/** Nodes that lose a CSI plugin because a toleration is lifted from under a taint that is not berth's to take off. */
+export function findTaintsLeftUntolerated(input: ImpactInput): Finding<GuardCode>[] {
+  const findings = pluginsIn(input).flatMap(({ forecast, now, next }) =>
+    [...input.nodes].flatMap(([name, change]) =>
+      taintsLeftUntolerated(now, next, change).flatMap((taint) => {
+        const values = { addOn: forecast.title, taint: taintText(taint), key: taint.key };
+        return about([nodeSubject(name)], "taintOutlivesToleration", values);
+      }),
+    ),
+  );
   return gather(findings);
 }

@@ -1,36 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { parse, stringify } from "yaml";
-import { messageOf, UserError } from "../../base/errors.ts";
 import { isMap, type Json, type Path, valueAt, withValueAt } from "../../base/json.ts";
-import type { KubeObject, Taint, Toleration } from "../../kube/objects.ts";
-import { taintId, taintText, tolerationId, tolerationText } from "../../kube/taints.ts";
-import { placeOf, type Slot, slotOf } from "./slot.ts";
+import { placeOf, type Slot, slotOf } from "../../base/slot.ts";
+import { itemId, valueText } from "../../kube/list-items.ts";
+import type { KubeObject } from "../../kube/objects.ts";
+import { codecFor } from "./codecs.ts";
 
-// Reads and writes the value in a slot. A list holds taints if it has that name, and tolerations otherwise.
-
-function holdsTaints(path: Path): boolean {
-  return path.at(-1) === "taints";
-}
-
-/** A ConfigMap holds only text, so a list in one is YAML. */
-export function isTextList(path: Path): boolean {
-  return path[0] === "data";
-}
-
-export function itemId(path: Path, item: Json): string {
-  return holdsTaints(path) ? taintId(item as Taint) : tolerationId(item as Toleration);
-}
-
-export function itemSlot(path: Path, item: Json): Slot {
-  return slotOf(path, itemId(path, item));
-}
-
-/** The value as a person reads it. Two items that read the same are the same: defaults and timestamps do not count. */
-export function valueText(slot: Slot, value: Json): string {
-  const { path, item } = placeOf(slot);
-  if (item !== undefined) return holdsTaints(path) ? taintText(value as Taint) : tolerationText(value as Toleration);
-  return typeof value === "string" ? value : JSON.stringify(value);
-}
+// Reads and writes the value in a slot.
 
 export function isSame(slot: Slot, a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
@@ -39,17 +14,8 @@ export function isSame(slot: Slot, a: Json | undefined, b: Json | undefined): bo
 }
 
 export function itemsAt(object: KubeObject, path: Path): readonly Json[] {
-  const stored = valueAt(object, path) ?? [];
-  if (typeof stored !== "string") return stored as Json[];
-  try {
-    // YAML 1.1, as Kubernetes' Go libraries read and write it.
-    const items: unknown = parse(stored, { version: "1.1" }) ?? [];
-    if (!Array.isArray(items) || !items.every(isMap)) throw new Error("it holds something else");
-    return items;
-  } catch (error) {
-    const reason = messageOf(error).split("\n")[0] ?? "";
-    throw new UserError(`${slotOf(path)} of ${object.metadata.name} is not a YAML list of tolerations: ${reason}`);
-  }
+  const stored = valueAt(object, path);
+  return stored === undefined ? [] : codecFor(path).decode(stored, () => `${slotOf(path)} of ${object.metadata.name}`);
 }
 
 /** Where the slot's item is in its list, or -1. */
@@ -73,7 +39,7 @@ export function write<T extends KubeObject>(object: T, slot: Slot, value: Json |
   const added = value === undefined ? [] : [value];
   const edited =
     index < 0 ? items.toSpliced(position ?? items.length, 0, ...added) : items.toSpliced(index, 1, ...added);
-  return withValueAt(object, path, isTextList(path) ? stringify(edited, { version: "1.1" }) : edited);
+  return withValueAt(object, path, codecFor(path).encode(edited));
 }
 
 /** What an operator written in Go leaves in a block that it reads and writes back. Nobody meant anything by it. */

@@ -4,21 +4,24 @@ import type { StackContext } from "../steps/stack-context.ts";
 
 export type Whose = (claimant: string) => boolean;
 
-export function claimantOf({ owner, scope }: Pick<StackContext, "owner" | "scope">, part: string): string {
-  return `${owner}#${scope}/${part}`;
+export function claimantOf({ owner, component }: Pick<StackContext, "owner" | "component">, part: string): string {
+  return `${owner}#${component}/${part}`;
 }
 
 export function ownerOf(claimant: string): string {
   return claimant.replace(/#.*/s, "");
 }
 
+export function componentOf(claimant: string): string {
+  return claimant.slice(claimant.indexOf("#") + 1, claimant.lastIndexOf("/"));
+}
+
+/** That one claimant. */
+export function only(claimant: string): Whose {
+  return (other) => other === claimant;
+}
+
 /** Any part of any component of one stack. */
 export function ofStack(owner: string): Whose {
   return (claimant) => claimant.startsWith(`${owner}#`);
-}
-
-/** Any part of one component. */
-export function ofComponent(site: Pick<StackContext, "owner" | "scope">): Whose {
-  const prefix = claimantOf(site, "");
-  return (claimant) => claimant.startsWith(prefix);
 }

@@ -1,14 +1,23 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Json, withValueAt } from "../../base/json.ts";
 import type { KubeObject } from "../../kube/objects.ts";
-import { indexOf, isBlank, isSame, isTextList, itemsAt, read, write } from "./access.ts";
+import { indexOf, isBlank, isSame, itemsAt, read, write } from "./access.ts";
 import type { Whose } from "./claimant.ts";
-import { holdsDefault } from "./defaults.ts";
+import { codecFor } from "./codecs.ts";
 import { readLedger, type Row, withLedger } from "./ledger.ts";
-import { deepestFirst, isUnder, parentsOf, placeOf, type Slot, slotOf } from "./slot.ts";
+import { deepestFirst, isUnder, parentsOf, placeOf, type Slot, slotOf } from "../../base/slot.ts";
 
 /** Why an entry stays although its claimant has let it go. */
 export type Stays = "shared" | "original" | "changed" | "needed";
+
+/** Tells a value that only fills a gap. It counts as "nothing was there", and so never comes back. */
+export type IsPlaceholder = (object: KubeObject, slot: Slot, value: Json | undefined) => boolean;
+
+interface Terms {
+  props?: Slot;
+  isSecret?: boolean;
+  isPlaceholder?: IsPlaceholder;
+}
 
 /** An object and its ledger, edited together. The object handed in is not changed. */
 export class Draft<T extends KubeObject> {
@@ -32,18 +41,20 @@ export class Draft<T extends KubeObject> {
   }
 
   /** Puts a value in a slot, or empties it, and remembers what was there. */
-  claim(claimant: string, slot: Slot, value: Json | undefined, props?: Slot): void {
+  claim(claimant: string, slot: Slot, value: Json | undefined, { props, isSecret, isPlaceholder }: Terms = {}): void {
     const live = read(this.#object, slot);
     const row = this.#rows.get(slot) ?? { by: [] };
     const inPlace = isSame(slot, live, value);
-    if (inPlace && row.by.includes(claimant) && isSame(slot, row.wrote, value) && row.props === props) return;
+    const secret = isSecret || (row.secret && row.by.some((other) => other !== claimant)) ? true : undefined;
+    const isAsRecorded = isSame(slot, row.wrote, value) && row.props === props && row.secret === secret;
+    if (inPlace && isAsRecorded && row.by.includes(claimant)) return;
 
     // Fixing drift keeps the original. But what appears in a slot that was always empty is somebody's to get back.
     const isNews = row.by.length === 0 || (row.before === undefined && row.wrote === undefined);
-    const before = isNews ? (holdsDefault(this.#object, slot, live) ? undefined : live) : row.before;
+    const before = isNews ? (isPlaceholder?.(this.#object, slot, live) ? undefined : live) : row.before;
     const at = value === undefined ? (row.at ?? this.#originalIndex(slot)) : undefined;
     if (!inPlace) this.put(slot, value);
-    this.#record(slot, { before, wrote: value, at, props, by: [...new Set([...row.by, claimant])] });
+    this.#record(slot, { before, wrote: value, at, props, secret, by: [...new Set([...row.by, claimant])] });
   }
 
   /** Counts a value that is already there as berth's own, so that it goes when it is released. */
@@ -65,7 +76,7 @@ export class Draft<T extends KubeObject> {
     for (const parent of path[0] === "metadata" ? [] : parentsOf(slot)) {
       if (read(this.#object, parent) === undefined) this.markCreated(parent);
     }
-    if (item !== undefined && isTextList(path)) this.#rememberText(slotOf(path));
+    if (item !== undefined && codecFor(path).isText) this.#rememberText(slotOf(path));
     this.#object = write(this.#object, slot, value, this.#positionOf(slot));
   }
 
@@ -149,7 +160,7 @@ export class Draft<T extends KubeObject> {
     const text = this.#texts.get(parent);
     if (this.#created.delete(parent) && isBlank(this.#object, parent)) {
       this.#object = write(this.#object, parent, undefined);
-    } else if (this.#texts.delete(parent) && isTextList(path)) {
+    } else if (this.#texts.delete(parent) && codecFor(path).isText) {
       const asWritten = withValueAt(this.#object, path, text);
       if (isDeepStrictEqual(itemsAt(asWritten, path), itemsAt(this.#object, path))) this.#object = asWritten;
     }

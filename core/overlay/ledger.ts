@@ -2,8 +2,8 @@ import * as z from "zod/mini";
 import { UserError } from "../../base/errors.ts";
 import { isMap, type Json, withValueAt } from "../../base/json.ts";
 import type { KubeObject } from "../../kube/objects.ts";
-import { itemId } from "./access.ts";
-import { placeOf, type Slot } from "./slot.ts";
+import { itemId } from "../../kube/list-items.ts";
+import { placeOf, type Slot } from "../../base/slot.ts";
 
 export const LEDGER_ANNOTATION = "berth/ledger";
 const FORMAT = 1;
@@ -16,6 +16,8 @@ export interface Row {
   at?: number;
   /** For scaffolding: the parent whose mere presence switches off the default that this entry restates. */
   props?: Slot;
+  /** `wrote` is a secret of some stack, so no report may show it. */
+  secret?: true;
   /** The claimants. The entry goes with the last of them. */
   by: string[];
 }
@@ -38,6 +40,7 @@ const stored = z.object({
       wrote: value,
       at: z.optional(z.int().check(z.nonnegative())),
       props: z.optional(z.string()),
+      secret: z.optional(z.literal(true)),
       by: z.array(z.string()).check(z.minLength(1)),
     }),
   ),
@@ -62,11 +65,12 @@ function parseLedger(text: string, objectName: string): Ledger {
     // Reported below, like any other damage.
   }
   if (isMap(json) && typeof json["format"] === "number" && json["format"] > FORMAT) {
-    throw new UserError(`${subject} has format ${json["format"]}, from a newer berth. Upgrade berth.`);
+    throw new UserError("damagedRecord", `${subject} has format ${json["format"]}, from a newer berth. Upgrade berth.`);
   }
   const { data } = stored.safeParse(json);
   if (!data || !Object.entries(data.entries).every(keepsToItsSlot)) {
     throw new UserError(
+      "damagedRecord",
       `${subject} is damaged, so berth cannot tell what to restore there. ` +
         "Fix it, or remove it and berth will take the object's present values as the originals.",
     );

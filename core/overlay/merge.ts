@@ -1,8 +1,9 @@
 import { isMap, type Json, valueAt } from "../../base/json.ts";
 import type { KubeObject } from "../../kube/objects.ts";
 import { isSame, read } from "./access.ts";
-import { Draft, type Stays } from "./draft.ts";
-import type { Slot } from "./slot.ts";
+import { only } from "./claimant.ts";
+import { Draft, type IsPlaceholder, type Stays } from "./draft.ts";
+import type { Slot } from "../../base/slot.ts";
 
 export type Entries = Readonly<Record<Slot, Json>>;
 
@@ -11,6 +12,8 @@ export interface Wants {
   set?: Entries;
   /** Slots that must be empty. */
   remove?: readonly Slot[];
+  /** The slots of `set` whose value is a secret. */
+  secret?: readonly Slot[];
   /** Claims that stay as they are, and are not fixed either. */
   keep?: readonly Slot[];
   /** By parent: the defaults to restate because berth creates that parent. They come and go with it. */
@@ -28,9 +31,9 @@ export interface OneOffEdits {
   /** The lists and maps that exist only to hold those copies. */
   adoptParents?: readonly Slot[];
   /** Hand-written entries that berth has to move here. They are written for good. */
-  bring?: Entries;
+  migrate?: Entries;
   /** By claimant: other stacks' entries that it has to move here. They stay theirs. */
-  bringFor?: Readonly<Record<string, Entries>>;
+  migrateFor?: Readonly<Record<string, Entries>>;
 }
 
 export type Intent = Wants & OneOffEdits;
@@ -39,7 +42,7 @@ export interface Edit {
   slot: Slot;
   from?: Json;
   to?: Json;
-  cause: "wanted" | "drift" | "scaffolding" | "adopted" | "brought" | "released";
+  cause: "wanted" | "drift" | "scaffolding" | "adopted" | "migrated" | "released";
 }
 
 export interface Conflict {
@@ -60,7 +63,12 @@ export interface Outcome<T> {
 }
 
 /** Carries out an intent on a copy of the object and of its ledger. */
-export function merge<T extends KubeObject>(before: T, claimant: string, intent: Intent): Outcome<T> {
+export function merge<T extends KubeObject>(
+  before: T,
+  claimant: string,
+  intent: Intent,
+  isPlaceholder?: IsPlaceholder,
+): Outcome<T> {
   const draft = new Draft(before);
   const causes = new Map<Slot, Edit["cause"]>();
   const conflicts: Conflict[] = [];
@@ -75,19 +83,19 @@ export function merge<T extends KubeObject>(before: T, claimant: string, intent:
       return;
     }
     causes.set(slot, isAsRecorded && row.by.includes(claimant) ? "drift" : props ? "scaffolding" : "wanted");
-    draft.claim(claimant, slot, value, props);
+    draft.claim(claimant, slot, value, { props, isSecret: intent.secret?.includes(slot), isPlaceholder });
   }
 
   for (const [slot, value] of Object.entries(intent.adopt ?? {})) draft.adopt(claimant, slot, value);
   for (const parent of intent.adoptParents ?? []) draft.markCreated(parent);
-  for (const [other, entries] of Object.entries(intent.bringFor ?? {})) {
+  for (const [other, entries] of Object.entries(intent.migrateFor ?? {})) {
     for (const [slot, value] of Object.entries(entries)) {
       causes.set(slot, "wanted");
       draft.claim(other, slot, value);
     }
   }
-  for (const [slot, value] of Object.entries(intent.bring ?? {})) {
-    causes.set(slot, "brought");
+  for (const [slot, value] of Object.entries(intent.migrate ?? {})) {
+    causes.set(slot, "migrated");
     if (read(before, slot) === undefined) draft.put(slot, value);
   }
   for (const [parent, entries] of Object.entries(intent.scaffolding ?? {})) {
@@ -96,7 +104,7 @@ export function merge<T extends KubeObject>(before: T, claimant: string, intent:
   for (const [slot, value] of Object.entries(intent.set ?? {})) want(slot, value);
   for (const slot of intent.remove ?? []) want(slot, undefined);
 
-  const isOurs = (other: string): boolean => other === claimant;
+  const isOurs = only(claimant);
   draft.disown(isOurs, intent.handOver ?? []);
   const staying = draft.release(isOurs, intent.release ?? []);
   for (const slot of intent.release ?? []) causes.set(slot, "released");

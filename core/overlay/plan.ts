@@ -1,78 +1,154 @@
-import { packNames } from "../steps/names.ts";
-import type { StackContext } from "../steps/stack-context.ts";
+import type { Slot } from "../../base/slot.ts";
+import type { Collection } from "../../kube/collections.ts";
+import { valueText } from "../../kube/list-items.ts";
 import { type KubeObject, nameOf } from "../../kube/objects.ts";
-import { claimantOf } from "./claimant.ts";
-import { type OneOffEdits, merge, type Outcome, wantedSlots, type Wants } from "./merge.ts";
-import type { Slot } from "./slot.ts";
+import type { Permission } from "../../kube/permissions.ts";
+import type { Report } from "../report/change.ts";
+import { redactor } from "../report/redact.ts";
+import type { StackContext } from "../steps/stack-context.ts";
+import { claimantOf, only } from "./claimant.ts";
+import type { IsPlaceholder } from "./draft.ts";
+import { type Intent, join, merge, type OneOffEdits, type Outcome, wantedSlots, type Wants } from "./merge.ts";
 import { claimedSlots } from "./views.ts";
-import { type Group, inPhase, intentsByName, type OverlaySpec, type OverlayWork, type Source } from "./work.ts";
+
+export interface Source extends Collection {
+  /** Narrows the collection to one object. */
+  only?: string;
+}
+
+export interface Listing<T extends KubeObject = KubeObject> {
+  source: Source;
+  objects: readonly T[];
+}
+
+/** What is wanted of some objects of one kind. An object may be in several groups. */
+export interface WantGroup {
+  key: string;
+  kind: string;
+  names: readonly string[];
+  wants: Wants;
+}
 
 export interface OverlayRequest<T extends KubeObject> {
+  /** The last part of the claimant's name. */
   part: string;
-  /** Every object that may carry the claimant's entries, whether or not it is still meant to. */
-  live: { source: Source; objects: readonly T[] }[];
-  groups: Record<string, Group<Wants>>;
+  /** Every object that may carry the claimant's entries, whether or not it is still meant to, in the order of writing. */
+  live: readonly Listing<T>[];
+  groups: readonly WantGroup[];
   /** Given the slots that the claimant holds on an object and no longer wants. By default they are released. */
-  choresFor?: (object: T, stale: Slot[], kind: string) => OneOffEdits;
+  oneOffEditsFor?: (object: T, stale: Slot[], kind: string) => OneOffEdits;
+  isPlaceholder?: IsPlaceholder;
 }
 
-export interface PlannedObject<T> extends Outcome<T> {
-  kind: string;
-  chores: OneOffEdits;
-  /** The phases that have to write it. */
-  writes: Record<OverlaySpec["phase"], boolean>;
+/** One intent, and the objects that have to be written for it. This is what a plan keeps of an overlay. */
+export interface Write {
+  source: Source;
+  names: string[];
+  /** The keys of the groups that these objects are in. */
+  groups: string[];
+  intent: Intent;
 }
 
-export interface OverlayPlan<T> {
+export interface PlannedObject<T = KubeObject> extends Outcome<T> {
+  source: Source;
+  intent: Intent;
+}
+
+export interface OverlayPlan<T = KubeObject> {
+  part: string;
+  claimant: string;
   sources: Source[];
   objects: PlannedObject<T>[];
-  work: (phase: OverlaySpec["phase"]) => OverlayWork;
+  writes: Write[];
 }
 
-function withoutEmptyParts(chores: OneOffEdits): OneOffEdits {
+/** What one feature adds to a plan. All but the overlays goes into it as it is, and so must be plain JSON. */
+export interface FeaturePlan<Code extends string, Work> extends Report<Code> {
+  /** For the planner to hold against the inventory. Their changes and findings are in the report already. */
+  overlays: OverlayPlan[];
+  /** What applying it takes. */
+  permissions: Permission[];
+  work: Work;
+  /** Whether there is anything to write or to wait for. */
+  isDue: boolean;
+}
+
+/** The groups that some objects are all in, and what those want together. */
+interface Combination {
+  groups: string[];
+  wants: Wants;
+  slots: ReadonlySet<Slot>;
+}
+
+function withSecretsMarked(wants: Wants, isSecret: (text: string) => boolean): Wants {
+  const secret = Object.entries(wants.set ?? {}).flatMap(([slot, value]) =>
+    isSecret(valueText(slot, value)) ? slot : [],
+  );
+  return secret.length > 0 ? { ...wants, secret } : wants;
+}
+
+/** Gives the combination of each object. It is worked out once, however many objects share it. */
+export function combinationsOf<G extends Pick<WantGroup, "key" | "names">, C>(
+  groups: readonly G[],
+  combine: (shared: G[]) => C,
+): (name: string) => C {
+  const groupsOf = new Map<string, G[]>();
+  for (const group of groups)
+    for (const name of group.names) groupsOf.set(name, [...(groupsOf.get(name) ?? []), group]);
+  const known = new Map<string, C>();
+  return (name) => {
+    const shared = groupsOf.get(name) ?? [];
+    const key = shared.map((group) => group.key).join("\n");
+    if (!known.has(key)) known.set(key, combine(shared));
+    return known.get(key) as C;
+  };
+}
+
+function withoutEmptyParts(edits: OneOffEdits): OneOffEdits {
   return Object.fromEntries(
-    Object.entries<object | undefined>({ ...chores }).filter(([, part]) => Object.keys(part ?? {}).length > 0),
+    Object.entries<object | undefined>({ ...edits }).filter(([, part]) => Object.keys(part ?? {}).length > 0),
   );
 }
 
-function groupChores(objects: readonly PlannedObject<KubeObject>[]): Group<OneOffEdits>[] {
-  const busy = objects.filter(({ chores }) => Object.keys(chores).length > 0);
-  return [...Map.groupBy(busy, ({ kind, chores }) => JSON.stringify({ kind, ...chores }))].map(([shared, alike]) => ({
-    ...(JSON.parse(shared) as OneOffEdits & { kind: string }),
-    names: packNames(alike.map(({ before }) => nameOf(before))),
-  }));
+/** Works out what a claimant's entries do to each object, with the same merge that will write them. */
+export function planOverlay<T extends KubeObject>(stack: StackContext, request: OverlayRequest<T>): OverlayPlan<T> {
+  const { part, live, groups, oneOffEditsFor, isPlaceholder } = request;
+  const claimant = claimantOf(stack, part);
+  const redact = redactor({ ...stack.secrets, possible: [] });
+
+  function combine(shared: readonly WantGroup[]): Combination {
+    const wants = withSecretsMarked(
+      shared.map((group) => group.wants).reduce(join, {}),
+      (text) => redact(text) !== text,
+    );
+    return { groups: shared.map(({ key }) => key), wants, slots: new Set(wantedSlots(wants)) };
+  }
+
+  const writes = new Map<string, Write>();
+  const objects = live.flatMap(({ source, objects: listed }) => {
+    const combinationOf = combinationsOf(
+      groups.filter(({ kind }) => kind === source.kind),
+      combine,
+    );
+    return listed.map((object): PlannedObject<T> => {
+      const { groups: keys, wants, slots } = combinationOf(nameOf(object));
+      const stale = claimedSlots(object, only(claimant)).filter((slot) => !slots.has(slot));
+      const oneOff = withoutEmptyParts(oneOffEditsFor?.(object, stale, source.kind) ?? { release: stale });
+      const intent = { ...wants, ...oneOff };
+      const outcome = merge(object, claimant, intent, isPlaceholder);
+      if (outcome.after !== object) {
+        const key = JSON.stringify([source, keys, oneOff]);
+        const write = writes.get(key) ?? { source, names: [], groups: keys, intent };
+        write.names.push(nameOf(object));
+        writes.set(key, write);
+      }
+      return { ...outcome, source, intent };
+    });
+  });
+  return { part, claimant, sources: live.map(({ source }) => source), objects, writes: [...writes.values()] };
 }
 
-/** Works out what an overlay does to each object, with the same merge that the provider will use. */
-export function planOverlay<T extends KubeObject>(site: StackContext, request: OverlayRequest<T>): OverlayPlan<T> {
-  const { part, live, groups, choresFor } = request;
-  const claimant = claimantOf(site, part);
-
-  function planObject(kind: string, object: T, wants: Wants = {}): PlannedObject<T> {
-    const wanted = new Set(wantedSlots(wants));
-    const stale = claimedSlots(object, (other) => other === claimant).filter((slot) => !wanted.has(slot));
-    const chores = withoutEmptyParts(choresFor?.(object, stale, kind) ?? { release: stale });
-    const intent = { ...wants, ...chores };
-    const outcome = merge(object, claimant, intent);
-
-    const lift = Boolean(chores.release ?? chores.handOver);
-    const both = outcome.after !== object;
-    const add = lift ? merge(object, claimant, inPhase("add", intent)).after !== object : both;
-    return { ...outcome, kind, chores, writes: { add, lift, both } };
-  }
-
-  const objects = live.flatMap(({ source: { kind }, objects: ofKind }) => {
-    const wants = intentsByName(Object.values(groups), kind);
-    return ofKind.map((object) => planObject(kind, object, wants.get(nameOf(object))));
-  });
-
-  const sources = live.map(({ source }) => source);
-  function work(phase: OverlaySpec["phase"]): OverlayWork {
-    // Lifting needs no wants, and state is spared a copy of them.
-    const spec = { part, phase, sources, groups: phase === "lift" ? {} : groups };
-    const objectsToWrite = objects.filter(({ writes }) => writes[phase]).length;
-    const chores = groupChores(objects);
-    return objectsToWrite + chores.length > 0 ? { spec, pending: { objectsToWrite, chores } } : { spec };
-  }
-  return { sources, objects, work };
+export function permissionsFor(writes: readonly Write[]): Permission[] {
+  const sources = new Map(writes.map(({ source }) => [JSON.stringify(source), source]));
+  return [...sources.values()].map(({ only: name, ...collection }) => ({ verb: "patch", collection, name }));
 }

@@ -2,7 +2,7 @@ import type { KubeObject, Labels } from "../../kube/objects.ts";
 import type { Whose } from "./claimant.ts";
 import { Draft } from "./draft.ts";
 import { readLedger } from "./ledger.ts";
-import { placeOf, type Slot } from "./slot.ts";
+import { placeOf, type Slot } from "../../base/slot.ts";
 
 export function claimedSlots(object: KubeObject, whose: Whose): Slot[] {
   return Object.entries(readLedger(object).entries).flatMap(([slot, { by }]) => (by.some(whose) ? slot : []));

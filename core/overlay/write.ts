@@ -1,10 +1,9 @@
 import pMap from "p-map";
 import pRetry from "p-retry";
-import type { Run } from "../steps/lifecycle.ts";
+import type { Run } from "../steps/run.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import type { Collection } from "../../kube/collections.ts";
 import { hasStatus, UserError } from "../../base/errors.ts";
-import { mergePatch, withValueAt } from "../../base/json.ts";
 import { type KubeObject, nameOf } from "../../kube/objects.ts";
 import { count, listNames } from "../../base/text.ts";
 
@@ -25,14 +24,9 @@ async function rewriteOne<T extends KubeObject>(
   const name = nameOf(listed);
   async function attempt(attemptNumber: number): Promise<void> {
     const before = attemptNumber === 1 ? listed : await api.get<T>(collection, name);
-    const after = before && rewrite(before);
-    if (!before || after === before) return;
-    const patch = withValueAt(
-      mergePatch(before, after),
-      ["metadata", "resourceVersion"],
-      before.metadata.resourceVersion,
-    );
-    await api.patch(collection, name, patch);
+    if (!before) return;
+    const after = rewrite(before);
+    if (after !== before) await api.update(collection, before, after);
   }
   const shouldRetry = ({ error }: { error: Error }): boolean => hasStatus(error, 404, 409);
   await pRetry(attempt, { retries: 30, minTimeout: 2, maxTimeout: 500, randomize: true, shouldRetry });
@@ -65,5 +59,8 @@ export async function rewriteAll<T extends KubeObject>(
   if (left.length === 0) return;
   const reasons = signal.aborted ? ["The run was stopped."] : [...new Set(failures.values())].slice(0, 3);
   const headline = `${count(left.length, collection.kind)} still to write: ${listNames(left)}.`;
-  throw new UserError([headline, ...reasons, "Run the command again to go on from here."].join("\n"));
+  throw new UserError(
+    signal.aborted ? "cancelled" : "incomplete",
+    [headline, ...reasons, "Run the command again to go on from here."].join("\n"),
+  );
 }

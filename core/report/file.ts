@@ -1,15 +1,17 @@
 import { appendFile } from "node:fs/promises";
-import type { Report } from "./report.ts";
+import type { Report } from "./change.ts";
+import type { Secrets } from "./redact.ts";
 
-/** Names a file to which each component adds one line of JSON. That is how `berth review` gets the plan as data. */
+/** Names a file to which the provider adds one line of JSON for each component. That is how the CLI gets a plan. */
 export const REPORT_FILE = "BERTH_REPORT_FILE";
 
 export interface FiledReport extends Report {
-  /** The component's name. */
-  scope: string;
-  /** What was planned, as the Gate keeps it. */
+  component: string;
+  /** What was planned, as JSON. */
   settings: string;
-  isSecret: boolean;
+  secrets: Secrets;
+  /** Why there is no plan. */
+  error?: string;
 }
 
 export async function fileReport(report: FiledReport): Promise<void> {

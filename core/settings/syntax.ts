@@ -4,7 +4,7 @@ import { EFFECTS, type Taint, type Toleration } from "../../kube/objects.ts";
 import { tolerationFor } from "../../kube/taints.ts";
 import { either, oneOf, section, text, trimmed } from "./values.ts";
 
-// Kubernetes' rules for keys, values, taints and tolerations. ODF's CRDs check none of them, and store what they get.
+// Kubernetes' rules for keys, values, taints and tolerations. An add-on's CRDs may check none of them, and store what they get.
 
 const NAME = /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i;
 const SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;

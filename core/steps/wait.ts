@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../base/errors.ts";
 import { listNames } from "../../base/text.ts";
-import type { Run } from "./lifecycle.ts";
+import type { Run } from "./run.ts";
 
 export interface Wait {
   /** Completes "Waiting for …". */
   what: string;
   /** How long to go on while nothing gets better. */
-  patienceMs: number;
+  stallTimeoutMs: number;
   /** One line for each thing that is not there yet, with the reason. None ends the wait. */
   outstanding: () => Promise<string[]>;
   /** A count of other work on the way there. Its rise is progress too. */
@@ -20,7 +20,10 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 
 /** Polls until nothing is outstanding. Progress is a new low in the count, so a flapping pod cannot keep it going. */
-export async function waitFor({ what, patienceMs, outstanding, headway, advice }: Wait, run: Run): Promise<void> {
+export async function waitFor(
+  { what, stallTimeoutMs, outstanding, headway, advice }: Wait,
+  run: Pick<Run, "signal" | "progress">,
+): Promise<void> {
   const started = Date.now();
   let [fewest, lastProgress, shown] = [Infinity, started, ""];
   let done = Infinity;
@@ -29,9 +32,12 @@ export async function waitFor({ what, patienceMs, outstanding, headway, advice }
     const doneNow = headway?.() ?? 0;
     if (doneNow > done) lastProgress = Date.now();
     done = doneNow;
-    if (run.signal.aborted || Date.now() - lastProgress >= patienceMs) {
-      const why = run.signal.aborted ? "Stopped" : `No progress for ${patienceMs / 1000} s`;
-      throw new UserError(`${why} while waiting for ${what}: ${listNames(left)}.\n${advice}`);
+    if (run.signal.aborted || Date.now() - lastProgress >= stallTimeoutMs) {
+      const why = run.signal.aborted ? "Stopped" : `No progress for ${stallTimeoutMs / 1000} s`;
+      throw new UserError(
+        run.signal.aborted ? "cancelled" : "stalled",
+        `${why} while waiting for ${what}: ${listNames(left)}.\n${advice}`,
+      );
     }
     // In a CI log each status is a line of its own.
     const status = `Waiting for ${what}: ${listNames(left, 1)}`;

@@ -1,22 +1,24 @@
 import type { Json } from "../../base/json.ts";
-import { itemSlot, isSame, valueText } from "../../core/overlay/access.ts";
+import { type Slot, slotOf } from "../../base/slot.ts";
+import { isSame } from "../../core/overlay/access.ts";
 import type { Wants } from "../../core/overlay/merge.ts";
-import { type Slot, slotOf } from "../../core/overlay/slot.ts";
-import { subjectOf } from "../../core/overlay/report.ts";
-import { about, type Finding, gather } from "../../core/report/report.ts";
+import { combinationsOf, type WantGroup } from "../../core/overlay/plan.ts";
+import { type Finding, gather } from "../../core/report/finding.ts";
+import { nodeSubject } from "../../core/report/subject.ts";
+import { NODES } from "../../kube/collections.ts";
+import { itemSlot } from "../../kube/list-items.ts";
+import { RACK } from "../nodeservice/contract/keys.ts";
+import { about, type PoolCode, type PoolWish } from "./findings.ts";
 import type { Member, Membership } from "./members.ts";
-import { type Pool, RACK_ANNOTATION } from "./schema.ts";
+import type { Pool } from "./schema.ts";
 
-const labelSlot = (key: string): Slot => slotOf(["metadata", "labels", key]);
+export const labelSlot = (key: string): Slot => slotOf(["metadata", "labels", key]);
 const annotationSlot = (key: string): Slot => slotOf(["metadata", "annotations", key]);
 const taintSlot = (taint: Json): Slot => itemSlot(["spec", "taints"], taint);
 
-/** Entries that some nodes share: a pool's, or those of one rack in it. */
-export interface NodeGroup {
-  key: string;
+/** Entries that some nodes share: a pool's, under its name as the key, or those of one rack in it. */
+export interface NodeGroup extends WantGroup {
   pool: string;
-  names: string[];
-  wants: Wants;
 }
 
 function wantsOf({ labels, annotations, taints, remove }: Pool): Wants {
@@ -33,59 +35,50 @@ function wantsOf({ labels, annotations, taints, remove }: Pool): Wants {
   return absent.length > 0 ? { set, remove: absent } : { set };
 }
 
-/** Pools that set the label outrank the node, or the rack would change again on the second run. */
+/** Gives a member's rack. A pool that sets the label outranks the node, or the rack would change again on the second run. */
 function rackReader(label: string, memberships: readonly Membership[]): (member: Member) => string | undefined {
   const setters = memberships.filter(({ pool }) => Object.hasOwn(pool.labels, label));
   const given = new Map(setters.flatMap(({ pool, members }) => members.map(({ name }) => [name, pool.labels[label]])));
   return ({ name, labels }) => given.get(name) ?? (Object.hasOwn(labels, label) ? labels[label] : undefined);
 }
 
-export function groupNodes(memberships: readonly Membership[]): { groups: NodeGroup[]; findings: Finding[] } {
+export function groupNodes(memberships: readonly Membership[]): { groups: NodeGroup[]; findings: Finding<PoolCode>[] } {
   const groups: NodeGroup[] = [];
-  const findings: Finding[] = [];
+  const findings: Finding<PoolCode>[] = [];
   for (const { pool, members } of memberships) {
-    const { name, rackFromLabel } = pool;
-    groups.push({ key: name, pool: name, names: members.map((member) => member.name), wants: wantsOf(pool) });
-    if (rackFromLabel === undefined) continue;
+    const { name, rackFromLabel: label } = pool;
+    const ofPool = { kind: NODES.kind, pool: name };
+    groups.push({ ...ofPool, key: name, names: members.map((member) => member.name), wants: wantsOf(pool) });
+    if (label === undefined) continue;
 
-    for (const [rack, inRack] of Map.groupBy(members, rackReader(rackFromLabel, memberships))) {
+    for (const [rack, inRack] of Map.groupBy(members, rackReader(label, memberships))) {
       const names = inRack.map((member) => member.name);
-      const wants = { set: { [annotationSlot(RACK_ANNOTATION)]: rack ?? "" } };
-      const message = `Pool ${name} takes the rack from the label ${rackFromLabel}, and sets none where that is missing`;
-      if (rack) groups.push({ key: `${name} in rack ${rack}`, pool: name, names, wants });
-      else findings.push(...about(names, { level: "warning", topic: "rack", message }));
+      const wants = { set: { [annotationSlot(RACK)]: rack ?? "" } };
+      if (rack) groups.push({ ...ofPool, key: `${name} in rack ${rack}`, names, wants });
+      else findings.push(...about(names.map(nodeSubject), "rackLabelMissing", { pool: name, label }));
     }
   }
   return { groups, findings };
 }
 
-function disagreements(groups: readonly NodeGroup[]): string[] {
-  const first = new Map<Slot, { pool: string; value?: Json }>();
-  const wish = (slot: Slot, value?: Json): string =>
-    value === undefined ? "removes it" : `sets ${JSON.stringify(valueText(slot, value))}`;
+function disagreementsOf(groups: readonly NodeGroup[]): { slot: Slot; first: PoolWish; second: PoolWish }[] {
+  const wishes = new Map<Slot, PoolWish>();
   return groups.flatMap(({ pool, wants: { set = {}, remove = [] } }) =>
     [...Object.keys(set), ...remove].flatMap((slot) => {
-      const [earlier, value] = [first.get(slot), set[slot]];
-      if (!earlier) first.set(slot, { pool, value });
-      if (!earlier || isSame(slot, earlier.value, value)) return [];
-      return `For ${subjectOf(slot)}, pool ${earlier.pool} ${wish(slot, earlier.value)} and pool ${pool} ${wish(slot, value)}. Both have`;
+      const [first, second] = [wishes.get(slot), { pool, value: set[slot] }];
+      if (!first) wishes.set(slot, second);
+      return !first || isSame(slot, first.value, second.value) ? [] : { slot, first, second };
     }),
   );
 }
 
-/** Two values for one key on one node. Each combination of groups is looked at once, however many nodes have it. */
-export function findOverlaps(groups: readonly NodeGroup[]): Finding[] {
-  const groupsOfNode = new Map<string, NodeGroup[]>();
-  for (const group of groups) {
-    for (const name of group.names) groupsOfNode.set(name, [...(groupsOfNode.get(name) ?? []), group]);
-  }
-  const combinations = Map.groupBy(groupsOfNode, ([, shared]) => shared.map(({ key }) => key).join("\n"));
-  const cure = "Give both pools the same value, or narrow a selector.";
+/** Two values for one key on one node. */
+export function findOverlaps(groups: readonly NodeGroup[]): Finding<PoolCode>[] {
+  const disagreementsOn = combinationsOf(groups, disagreementsOf);
+  const names = [...new Set(groups.flatMap((group) => group.names))];
   return gather(
-    [...combinations.values()].flatMap((nodes) => {
-      const names = nodes.map(([name]) => name);
-      const messages = disagreements(nodes[0]?.[1] ?? []);
-      return messages.flatMap((message) => about(names, { level: "refusal", topic: "overlap", message, cure }));
-    }),
+    names.flatMap((name) =>
+      disagreementsOn(name).flatMap((values) => about([nodeSubject(name)], "poolsDisagree", values)),
+    ),
   );
 }

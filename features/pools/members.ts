@@ -1,8 +1,8 @@
+import { ofStack } from "../../core/overlay/claimant.ts";
+import { labelsWithout } from "../../core/overlay/views.ts";
 import { type Labels, nameOf, type Node } from "../../kube/objects.ts";
 import { matchesAll } from "../../kube/selectors.ts";
-import { ofStack } from "../../core/overlay/claimant.ts";
-import { readDefaults } from "../../core/overlay/defaults.ts";
-import { labelsWithout } from "../../core/overlay/views.ts";
+import { readDefaults } from "../nodeservice/contract/defaults.ts";
 import type { Pool } from "./schema.ts";
 
 export interface Member {
@@ -16,17 +16,20 @@ export interface Membership {
   members: Member[];
 }
 
-export function findMembers(
-  pools: readonly Pool[],
-  nodes: readonly Node[],
-  stack: { owner: string; runsNodeservice: boolean },
-): Membership[] {
-  const isOurs = ofStack(stack.owner);
-  const candidates = nodes.map((node): Member => {
-    const filledIn = stack.runsNodeservice ? readDefaults(node).labels : {};
-    const labels = Object.entries(labelsWithout(node, isOurs)).filter(([key]) => !Object.hasOwn(filledIn, key));
-    return { name: nameOf(node), labels: Object.fromEntries(labels) };
-  });
+/** Whose labels the selectors do not see. */
+export interface Viewpoint {
+  owner: string;
+  runsNodeservice: boolean;
+}
+
+export function asCandidate(node: Node, { owner, runsNodeservice }: Viewpoint): Member {
+  const filledIn = runsNodeservice ? readDefaults(node).labels : {};
+  const labels = Object.entries(labelsWithout(node, ofStack(owner))).filter(([key]) => !Object.hasOwn(filledIn, key));
+  return { name: nameOf(node), labels: Object.fromEntries(labels) };
+}
+
+export function findMembers(pools: readonly Pool[], nodes: readonly Node[], viewpoint: Viewpoint): Membership[] {
+  const candidates = nodes.map((node) => asCandidate(node, viewpoint));
   const named = new Map(candidates.map((candidate) => [candidate.name, candidate]));
 
   return pools.map((pool) => {

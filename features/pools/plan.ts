@@ -1,51 +1,92 @@
-import { packNames } from "../../core/steps/names.ts";
+import {
+  type FeaturePlan,
+  type OverlayPlan,
+  permissionsFor,
+  planOverlay,
+  type Write,
+} from "../../core/overlay/plan.ts";
+import { reportOverlay } from "../../core/overlay/report.ts";
+import type { Finding } from "../../core/report/finding.ts";
+import { nodeSubject } from "../../core/report/subject.ts";
 import type { StackContext } from "../../core/steps/stack-context.ts";
 import { NODES } from "../../kube/collections.ts";
-import type { Node } from "../../kube/objects.ts";
-import { type OverlayPlan, planOverlay } from "../../core/overlay/plan.ts";
-import { reportOverlay } from "../../core/overlay/report.ts";
-import { about, combine, type Finding, type Report } from "../../core/report/report.ts";
-import { findOverlaps, groupNodes } from "./entries.ts";
-import type { Membership } from "./members.ts";
-import { planPreflight, type MembersCheck } from "./preflight.ts";
+import { byName, type Node, type Requirement } from "../../kube/objects.ts";
+import { holdsDefault } from "../nodeservice/contract/defaults.ts";
+import { USE_NODE } from "../nodeservice/contract/keys.ts";
+import { findOverlaps, groupNodes, labelSlot } from "./entries.ts";
+import { about, type PoolCode } from "./findings.ts";
+import { findMembers, type Viewpoint } from "./members.ts";
+import { type AcceptedMembers, acceptedMembers, findMissing } from "./missing.ts";
+import type { Pool } from "./schema.ts";
 
-export const PART = "pools";
+export const POOLS_PART = "pools";
 
-export interface PoolsPlan {
+export interface PoolsRequest {
+  stack: StackContext;
+  pools: readonly Pool[];
+  runsNodeservice: boolean;
+  /** By the run before, if there was one. */
+  accepted?: AcceptedMembers;
+}
+
+export interface PoolsWork {
+  writes: Write[];
+  /** By pool: what a node has to match still, when its turn comes. */
+  selectors: [pool: string, requirements: Requirement[]][];
+  viewpoint: Viewpoint;
+}
+
+export interface PoolWithNodes {
+  pool: Pool;
+  /** As they will be. */
+  nodes: Node[];
+}
+
+export interface PoolsPlan extends FeaturePlan<PoolCode, PoolsWork> {
   overlay: OverlayPlan<Node>;
-  preflight: MembersCheck;
-  report: Report;
+  members: PoolWithNodes[];
+  accepted: AcceptedMembers;
 }
 
 /** Said while the label is being written, not on every run after. */
-function usenodeHint({ objects }: OverlayPlan<Node>): Finding[] {
-  const ruledOut = objects.filter(({ edits }) =>
-    edits.some(({ slot, to }) => slot.endsWith("[hpe.com/usenode]") && to === "false"),
-  );
+function usenodeHint({ objects }: OverlayPlan<Node>): Finding<PoolCode>[] {
+  const usenode = labelSlot(USE_NODE);
+  const ruledOut = objects.filter(({ edits }) => edits.some(({ slot, to }) => slot === usenode && to === "false"));
   return about(
-    ruledOut.map(({ before }) => before.metadata.name),
-    {
-      level: "note",
-      topic: "usenode",
-      message: "HPE's published charts only test that hpe.com/usenode exists, so false does not keep them off",
-      cure: "To keep them off, write remove: { labels: [hpe.com/usenode] } instead.",
-    },
+    ruledOut.map(({ before }) => nodeSubject(before)),
+    "usenodeIsOnlyTested",
   );
 }
 
-export function planPools(memberships: readonly Membership[], nodes: readonly Node[], site: StackContext): PoolsPlan {
-  const { groups, findings } = groupNodes(memberships);
-  const overlaps = findOverlaps(groups);
-  const preflight = planPreflight(memberships);
-  const overlay = planOverlay(site, {
-    part: PART,
-    live: [{ source: NODES, objects: nodes }],
-    groups: Object.fromEntries(
-      groups.map(({ key, names, wants }) => [key, { kind: NODES.kind, names: packNames(names), ...wants }]),
-    ),
-  });
+export function planPools(
+  { stack, pools, runsNodeservice, accepted }: PoolsRequest,
+  nodes: readonly Node[],
+): PoolsPlan {
+  const viewpoint = { owner: stack.owner, runsNodeservice };
+  const memberships = findMembers(pools, nodes, viewpoint);
+  const { groups, findings: racks } = groupNodes(memberships);
+  const live = [{ source: NODES, objects: nodes }];
+  const overlay = planOverlay(stack, { part: POOLS_PART, live, groups, isPlaceholder: holdsDefault });
+
   // Where pools disagree, what the merge made of it is not what anyone wants.
-  const outcome = overlaps.length > 0 ? { findings: overlaps } : reportOverlay(overlay.objects, site);
-  const report = combine([outcome, { findings: [...preflight.findings, ...findings, ...usenodeHint(overlay)] }]);
-  return { overlay, preflight: preflight.spec, report };
+  const overlaps = findOverlaps(groups);
+  const { changes, findings } = overlaps.length > 0 ? { changes: [], findings: overlaps } : reportOverlay(overlay);
+  const nodesAfter = byName(overlay.objects.map(({ after }) => after));
+  const selectors = pools.flatMap(({ name, match }): PoolsWork["selectors"] =>
+    "names" in match ? [] : [[name, match.requirements]],
+  );
+  return {
+    changes,
+    findings: [...findings, ...findMissing(memberships, accepted), ...racks, ...usenodeHint(overlay)],
+    overlay,
+    overlays: [overlay],
+    permissions: permissionsFor(overlay.writes),
+    work: { writes: overlay.writes, selectors, viewpoint },
+    isDue: overlay.writes.length > 0,
+    members: memberships.map(({ pool, members }) => ({
+      pool,
+      nodes: members.flatMap(({ name }) => nodesAfter.get(name) ?? []),
+    })),
+    accepted: acceptedMembers(memberships),
+  };
 }

@@ -5,11 +5,10 @@ import { type Effect, EFFECTS, type Labels, type Requirement, type Taint } from 
 import { parseSelector, requirementsOf } from "../../kube/selectors.ts";
 import { isTransient, taintId } from "../../kube/taints.ts";
 import { either, flag, listOf, mapOf, oneOf, section, text, verbatim } from "../../core/settings/values.ts";
-import { evictionSchema, type Thresholds } from "../thresholds/schema.ts";
-import { MEASURED_ANNOTATIONS } from "../nodeservice/contract/keys.ts";
+import { evictionSchema, type Thresholds } from "../thresholds/index.ts";
+import { MEASURED_ANNOTATIONS, RACK } from "../nodeservice/contract/keys.ts";
 import { effect, keyName, labelValue, objectName, plainName, taint } from "../../core/settings/syntax.ts";
 
-export const RACK_ANNOTATION = "hpe.com/rack";
 export const MOST_POOLS = 200;
 
 /** A pool as parsed. The `hpe.com/` keys are among its labels and annotations. */
@@ -122,10 +121,10 @@ function contradictions(given: Fields, pool: Omit<Pool, "name">): string[] {
     id.replace(/=.*/, ""),
   );
   const setsRack = given.rack !== undefined || given.rackFromLabel !== undefined;
-  const annotationKeys = [...Object.keys(pool.annotations), ...(setsRack ? [RACK_ANNOTATION] : [])];
+  const annotationKeys = [...Object.keys(pool.annotations), ...(setsRack ? [RACK] : [])];
   const twice = [
     ...Object.keys(hpeLabels(given)).filter((key) => key in given.labels),
-    ...(setsRack && RACK_ANNOTATION in given.annotations ? [RACK_ANNOTATION] : []),
+    ...(setsRack && RACK in given.annotations ? [RACK] : []),
     ...taintIds.filter((id, index) => taintIds.indexOf(id) < index),
   ];
   const setAndRemoved = [
@@ -155,7 +154,7 @@ const pool = fields
     const parsed = {
       match: selector ? { requirements: selector } : { names: [...new Set(nodes)] },
       labels: { ...hpeLabels(given), ...given.labels },
-      annotations: { ...(rack && { [RACK_ANNOTATION]: rack }), ...given.annotations },
+      annotations: { ...(rack && { [RACK]: rack }), ...given.annotations },
       remove: { ...remove, taints: remove.taints.flat() },
       ...{ mayBeEmpty, rackFromLabel, taints, tolerate, odf, eviction },
     };

@@ -1,4 +1,4 @@
-import type { EvictionSettings } from "../thresholds/schema.ts";
+import type { EvictionSettings } from "../thresholds/index.ts";
 import type { TaintSetting } from "../../core/settings/syntax.ts";
 
 /** Which nodes are in a pool. Give `selector` or `nodes`. */

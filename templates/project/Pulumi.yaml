@@ -5,8 +5,6 @@ runtime:
   options:
     typescript: false
 main: index.js
-options:
-  refresh: always # so that a plain preview notices a changed DaemonSet or Role
 plugins:
   providers:
     - name: berth

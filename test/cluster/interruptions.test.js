@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { until, useCluster } from "../support/cluster.js";
 import { startProxy } from "../support/proxy.js";
-import { fails, NO_PREVIEW, snapshot, succeeds, taintsOf, writesNothing } from "../support/snapshot.js";
+import { NO_PREVIEW, snapshot, succeeds, taintsOf } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 
 const config = (taints) => ({ pools: { infra: { selector: "node-role.kubernetes.io/infra", taints } } });
@@ -42,7 +42,7 @@ const INTERRUPTIONS = {
 };
 
 describe("a run that is cut off", () => {
-  it("in its very first write to nodes is not destroyed from under its taints", async () => {
+  it("in its very first write to nodes is undone by a destroy, taints first, with no consent", async () => {
     const cluster = await useCluster({ odf: true });
     const original = await snapshot(cluster, { odf: true });
     const proxy = await startProxy(cluster);
@@ -57,10 +57,11 @@ describe("a run that is cut off", () => {
     proxy.intercept = () => undefined;
     await succeeds(stack.pulumi(["cancel", "--yes"]));
 
-    await writesNothing(cluster, () =>
-      fails(stack.destroy(NO_PREVIEW), /x:NoSchedule\) on Node infra-1/, /goes by the settings of the last up/),
+    const writes = await cluster.writesDuring(() => succeeds(stack.destroy(NO_PREVIEW)));
+    assert.deepEqual(
+      writes.map(({ resource }) => resource),
+      ["nodes", "drivers", "drivers"],
     );
-    await succeeds(stack.destroy({ ...NO_PREVIEW, env: { BERTH_ALLOW: "leftovers" } }));
     assert.deepEqual(await snapshot(cluster, { odf: true }), original);
   });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { requirePermissions } from "../../kube/cluster.ts";
+import { requirePermissions } from "../../kube/permissions.ts";
 import {
   createMachineConfigCrds,
   KUBELET_CONFIGS,

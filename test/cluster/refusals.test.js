@@ -44,7 +44,7 @@ describe("an up that cannot go ahead", () => {
       cluster,
       stack,
       /pools\.infra\.selector: matches no node/,
-      /pools\.named\.nodes: the cluster has no node wroker-2/,
+      /pools\.named\.nodes: the cluster has no such node: wroker-2/,
     );
 
     await stack.configure({ pools: { ...TIER.pools, other: { nodes: "infra-2", labels: { tier: "b" } } } });
@@ -114,7 +114,7 @@ describe("an up that cannot go ahead", () => {
       /neither the stack's state nor its config knows: metadata\.labels\.tier on Node worker-1/,
       /leftovers/,
     );
-    await writesNothing(cluster, () => fails(stack.destroy(NO_PREVIEW), /leftovers/));
+    await writesNothing(cluster, () => fails(stack.destroy(NO_PREVIEW), /leftovers/, /goes by the settings of the last up/));
 
     await setLedger('{"format":1,"entr');
     await refused(cluster, stack, /berth\/ledger annotation of worker-1 is damaged/);

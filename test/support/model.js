@@ -110,10 +110,10 @@ export class Model {
 
     return [
       disagree(wanted, claimsOf(this.pools[other])) && { says: `berth/${other}`, isCertain: applies },
-      way === "rename" && disagree(wanted, own) && { says: `berth/${stack}|renam` },
+      way === "rename" && disagree(wanted, own) && { says: `berth/${stack}` },
       way === "target" && resources === "rollout" && { says: "--target" },
       // A resource under a new URN starts with no state, and so does not know the entries that it would drop.
-      ["replace", "rename", "move"].includes(way) && drops && { says: "leftovers|renam" },
+      ["replace", "rename", "move"].includes(way) && drops && { says: "leftovers" },
       // Behind somebody else's taint the plugin runs on until its next rollout, which this run may start.
       !next.serves(podNode) &&
         storageOf(next) !== storageOf(this) && { says: "stranding", isCertain: applies && this.serves(podNode) },

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
+import { mergePatch } from "../../base/json.ts";
+import { applyWrites } from "../../core/overlay/apply.ts";
+import { claimsOf, findLeftovers } from "../../core/overlay/inventory.ts";
+import { isRefusal } from "../../core/report/finding.ts";
+import { Checks } from "../../core/steps/checks.ts";
+import { ODF } from "../../features/addons/odf/index.ts";
 import { parseConfig } from "../../planner/config.ts";
-import { isRefusal } from "../../core/report/report.ts";
-import { discoverOdf } from "../../features/addons/odf/discover.ts";
-import { planOdf } from "../../features/addons/odf/plan.ts";
-import { odfWait } from "../../features/addons/odf/wait.ts";
-import { wantedBy } from "../../features/addons/odf/wanted.ts";
-import { overlay } from "../../core/overlay/lifecycle.ts";
 import { placementInEffect, reconciled, upgraded, workloadsOf } from "../../sandbox/stand-ins/odf/model.ts";
+import { stackContext, wordedReport } from "./reports.js";
 
 export const RELEASES = ["4.14", "4.15", "4.16", "4.17", "4.18", "4.19", "4.20", "4.21", "4.22", "5.0"];
 export const XYZ = { key: "xyz", operator: "Equal", value: "true", effect: "NoSchedule" };
@@ -48,12 +49,8 @@ export function memoryWorld(initial) {
       get: async (collection, name) => matching(collection).find(({ metadata }) => metadata.name === name),
       versionsOf: async (group) =>
         [...new Set(objects.map(({ apiVersion }) => apiVersion))].filter((v) => v.startsWith(`${group}/`)),
-      async patch({ kind }, name, patch) {
-        world.edit(
-          kind,
-          objects.find((object) => object.kind === kind && object.metadata.name === name).metadata.name,
-          patch,
-        );
+      async update({ kind }, before, after) {
+        world.edit(kind, before.metadata.name, mergePatch(before, after));
         world.history.push(placementInEffect(objects));
       },
     },
@@ -61,43 +58,38 @@ export function memoryWorld(initial) {
   return world;
 }
 
-/** Plans and applies a stack's ODF steps in this process, with no engine and no wait. */
-export function odfStack(world, owner = "berth/test") {
-  const site = { cluster: { context: "test", uid: "test" }, owner, scope: "berth", allow: [] };
-  const run = { api: world.api, site, signal: new AbortController().signal, progress() {}, warn() {} };
-  let stored;
+/** Plans and applies a stack's tolerations in this process, with no engine, no nodes and no wait. */
+export function odfStack(world, owner) {
+  const stack = stackContext(owner);
+  const run = { api: world.api, stack, signal: new AbortController().signal, progress() {}, warn() {} };
+  let claims = [];
 
-  async function plan(settings) {
-    const config = parseConfig(settings, site.cluster);
-    const wanted = wantedBy(config.odf, config.pools);
-    return { wanted, ...planOdf(config.odf, wanted, await discoverOdf(world.api), site) };
+  async function plan(settings, isDestroy = false) {
+    const config = parseConfig(settings, stack.cluster);
+    const query = { config, claimedIn: claims.map(({ namespace }) => namespace), isDestroy };
+    const members = config.pools.map((pool) => ({ pool, nodes: [] }));
+    const snapshot = await ODF.read(world.api, query, new Checks());
+    const planned = ODF.plan({ ...query, stack, members, strayTaints: [] }, snapshot);
+    return { ...planned, report: wordedReport(planned) };
+  }
+
+  async function apply({ findings, overlays, work, report }) {
+    assert.deepEqual([...findings, ...findLeftovers(overlays[0], claims, true)].filter(isRefusal), []);
+    claims = claimsOf(overlays, claims);
+    for (const phase of ["add", "lift"]) {
+      await applyWrites(run, ODF.part, JSON.parse(JSON.stringify(work.writes)), phase);
+      await world.reconcile();
+    }
+    return report;
   }
 
   return {
     plan,
-    async up(settings) {
-      const planned = await plan(settings);
-      assert.deepEqual(planned.report.findings.filter(isRefusal), []);
-      const add = planned.overlay.work("add");
-      overlay.review(add, stored?.add, run);
-      stored = { add, wanted: planned.wanted };
-      for (const work of [add, planned.overlay.work("lift")]) {
-        await overlay.apply(work, run);
-        await world.reconcile();
-      }
-      return planned.report;
-    },
-    /** With nothing left to do, a plan has no pending work and the same spec, so the engine calls nothing. */
+    up: async (settings) => apply(await plan(settings)),
+    destroy: async () => apply(await plan({}, true)),
     async assertSettled(settings) {
-      const { overlay: again, report } = await plan(settings);
-      assert.deepEqual(report.changes, []);
-      assert.deepEqual(again.work("add"), { spec: stored.add.spec });
-      assert.equal(again.work("lift").pending, undefined);
-    },
-    async destroy() {
-      await odfWait.remove({ spec: { wanted: stored.wanted } }, run);
-      await overlay.remove(stored.add, run);
-      await world.reconcile();
+      const { changes, isDue } = await plan(settings);
+      assert.deepEqual({ changes, isDue }, { changes: [], isDue: false });
     },
   };
 }

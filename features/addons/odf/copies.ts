@@ -4,7 +4,7 @@ import { tolerationText } from "../../../kube/taints.ts";
 import { itemsAt } from "../../../core/overlay/access.ts";
 import { readLedger } from "../../../core/overlay/ledger.ts";
 import { type OneOffEdits, join, merge } from "../../../core/overlay/merge.ts";
-import { isUnder, type Slot, slotOf } from "../../../core/overlay/slot.ts";
+import { isUnder, type Slot, slotOf } from "../../../base/slot.ts";
 import { driverList, placementList, type Plugin, PLUGINS, rookList } from "./csi-routes.ts";
 import { OCS_TOLERATION } from "./defaults.ts";
 import type { Odf } from "./objects.ts";
@@ -53,7 +53,7 @@ export function copiesOn(odf: Odf, object: KubeObject, claimant: string): Adopti
   return adoptions.reduce(join);
 }
 
-/** The installation as it is once the claimant has adopted its copies. `live` stays as the cluster has it. */
+/** The installation as it is once the claimant has adopted its copies. */
 export function withCopiesAdopted(odf: Odf, claimant: string): Odf {
   return {
     ...odf,

@@ -3,7 +3,7 @@ import { type Path, valueAt } from "../../../base/json.ts";
 import type { ConfigMap, KubeObject, Toleration } from "../../../kube/objects.ts";
 import { covers } from "../../../kube/taints.ts";
 import { itemsAt } from "../../../core/overlay/access.ts";
-import { slotOf } from "../../../core/overlay/slot.ts";
+import { slotOf } from "../../../base/slot.ts";
 import { withoutClaims } from "../../../core/overlay/views.ts";
 import { OCS_TOLERATION } from "./defaults.ts";
 import { modeOf, type Odf, STORAGE_CLUSTERS, type StorageCluster } from "./objects.ts";

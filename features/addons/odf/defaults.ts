@@ -1,6 +1,7 @@
 import type { JsonMap } from "../../../base/json.ts";
 import type { Toleration } from "../../../kube/objects.ts";
 import { requirementsOf } from "../../../kube/selectors.ts";
+import { HOSTNAME_LABEL } from "../../../kube/well-known.ts";
 import { runsCeph, type StorageCluster } from "./objects.ts";
 import type { Default } from "./releases.ts";
 
@@ -12,7 +13,6 @@ export const OCS_TOLERATION: Toleration = {
 };
 
 export const STORAGE_LABEL = "cluster.ocs.openshift.io/openshift-storage";
-const HOSTNAME = "kubernetes.io/hostname";
 
 function term(key: string, value: string, topologyKey: string): JsonMap {
   return { labelSelector: { matchExpressions: [{ key, operator: "In", values: [value] }] }, topologyKey };
@@ -25,7 +25,7 @@ const preferred = (apart: JsonMap): JsonMap => ({
 
 /** The operator puts this in itself up to 4.19. From 4.20 it no longer does, so the real one is written. */
 function failureDomain({ status }: StorageCluster): string {
-  return status?.failureDomainKey ?? HOSTNAME;
+  return status?.failureDomainKey ?? HOSTNAME_LABEL;
 }
 
 /** What a `mon` key switches off until placement merges. berth never writes that key. A stretch cluster has none. */
@@ -49,13 +49,13 @@ export const DEFAULTS: Readonly<Record<Default, (cluster: StorageCluster) => Jso
 
   rgwRequiredAndPreferred(cluster) {
     // Only a stretch cluster has more than one gateway, and only then does the operator spread them wider.
-    const apart = term("app", "rook-ceph-rgw", cluster.spec?.arbiter?.enable ? failureDomain(cluster) : HOSTNAME);
+    const apart = term("app", "rook-ceph-rgw", cluster.spec?.arbiter?.enable ? failureDomain(cluster) : HOSTNAME_LABEL);
     return { podAntiAffinity: { ...preferred(apart), ...required(apart) } };
   },
 
   rgwPreferred: (cluster) => ({ podAntiAffinity: preferred(term("app", "rook-ceph-rgw", failureDomain(cluster))) }),
 
-  nfsPerHost: () => ({ podAntiAffinity: required(term("app", "rook-ceph-nfs", HOSTNAME)) }),
+  nfsPerHost: () => ({ podAntiAffinity: required(term("app", "rook-ceph-nfs", HOSTNAME_LABEL)) }),
 
   storageNodes(cluster) {
     const selector = cluster.spec?.labelSelector;

@@ -1,16 +1,19 @@
-import type { StackContext } from "../../../core/steps/stack-context.ts";
-import { type KubeObject, nameOf, type Toleration } from "../../../kube/objects.ts";
-import { covers } from "../../../kube/taints.ts";
-import { itemsAt, itemSlot } from "../../../core/overlay/access.ts";
-import { claimantOf } from "../../../core/overlay/claimant.ts";
+import { placeOf, type Slot } from "../../../base/slot.ts";
+import { itemsAt } from "../../../core/overlay/access.ts";
+import { claimantOf, only } from "../../../core/overlay/claimant.ts";
 import { readLedger } from "../../../core/overlay/ledger.ts";
-import { type OneOffEdits, join, wantedSlots, type Wants } from "../../../core/overlay/merge.ts";
-import { type OverlayPlan, planOverlay } from "../../../core/overlay/plan.ts";
-import type { Slot } from "../../../core/overlay/slot.ts";
+import { join, type OneOffEdits, wantedSlots, type Wants } from "../../../core/overlay/merge.ts";
+import { type OverlayPlan, planOverlay, type WantGroup } from "../../../core/overlay/plan.ts";
 import { claimedSlots } from "../../../core/overlay/views.ts";
-import { copiesOn, isOperatorsNow } from "./copies.ts";
-import type { Odf } from "./objects.ts";
+import type { StackContext } from "../../../core/steps/stack-context.ts";
+import { itemSlot } from "../../../kube/list-items.ts";
+import { type KubeObject, nameOf, type Taint, type Toleration } from "../../../kube/objects.ts";
+import { covers, tolerates } from "../../../kube/taints.ts";
+import type { AddOnRequest } from "../add-on.ts";
+import { copiesOn, isOperatorsNow, withCopiesAdopted } from "./copies.ts";
+import type { Discovery } from "./discover.ts";
 import { asEntries, objectKey, type Route } from "./route.ts";
+import { routesOf } from "./routes.ts";
 import { type Wanted, wantedOn } from "./wanted.ts";
 
 export const PART = "odf";
@@ -40,61 +43,63 @@ function toClaim(route: Route, wanted: readonly Toleration[], claimant: string):
 function movesTo({ list, displaces }: Route, claimant: string): OneOffEdits {
   const others = [...(displaces?.claimed ?? [])].filter(([other]) => other !== claimant);
   return {
-    bring: asEntries(list, displaces?.handWritten ?? []),
-    bringFor: Object.fromEntries(others.map(([other, tolerations]) => [other, asEntries(list, tolerations)])),
+    migrate: asEntries(list, displaces?.handWritten ?? []),
+    migrateFor: Object.fromEntries(others.map(([other, tolerations]) => [other, asEntries(list, tolerations)])),
   };
 }
 
-/** The overlay that leaves each workload's placement as it is, plus the wanted tolerations. */
-export function planEntries(
-  odf: Odf | undefined,
-  routes: readonly Route[],
-  wanted: Wanted,
-  site: StackContext,
-): OverlayPlan<KubeObject> {
-  if (!odf) return planOverlay(site, { part: PART, live: [], groups: {} });
-  const claimant = claimantOf(site, PART);
+function groupFor(kind: string, object: KubeObject, wants: Wants): WantGroup {
+  return { key: objectKey(kind, object), kind, names: [nameOf(object)], wants };
+}
 
+function toleratesAny(object: KubeObject, slot: Slot, taints: readonly Taint[]): boolean {
+  const { wrote, props } = readLedger(object).entries[slot] ?? {};
+  const isToleration = wrote !== undefined && !props && placeOf(slot).item !== undefined;
+  return isToleration && taints.some((taint) => tolerates([wrote as Toleration], taint));
+}
+
+/** The overlay that leaves each workload's placement as it is, plus the wanted tolerations, and the routes that it takes. */
+export function planEntries(
+  { odf, live, workloads }: Discovery,
+  wanted: Wanted,
+  { stack, strayTaints }: Pick<AddOnRequest<unknown>, "stack" | "strayTaints">,
+): { overlay: OverlayPlan; routes: Route[]; emptied: string[] } {
+  const claimant = claimantOf(stack, PART);
+  const { routes = [], emptied = [] } = odf ? routesOf(withCopiesAdopted(odf, claimant), workloads) : {};
   const written = routes
     .map((route) => ({ ...route, claimed: toClaim(route, wantedOn(route, wanted), claimant) }))
     .filter(({ claimed }) => claimed.length > 0);
   const writtenOn = Map.groupBy(written, ({ kind, object }) => objectKey(kind, object));
 
-  const groups = Object.fromEntries(
-    [...writtenOn].flatMap(([key, onObject]) => {
-      const wants = onObject.map(({ list, claimed, scaffolding }): Wants => ({
-        set: asEntries(list, claimed),
-        scaffolding,
-      }));
-      return onObject
-        .slice(0, 1)
-        .map(({ kind, object }) => [key, { kind, names: nameOf(object), ...wants.reduce(join) }]);
-    }),
-  );
+  const groups = [...writtenOn.values()].flatMap((onObject) => {
+    const wants = onObject.map(({ list, claimed, scaffolding }): Wants => ({
+      set: asEntries(list, claimed),
+      scaffolding,
+    }));
+    return onObject.slice(0, 1).map(({ kind, object }) => groupFor(kind, object, wants.reduce(join)));
+  });
 
-  const choresFor = (object: KubeObject, stale: Slot[], kind: string): OneOffEdits => {
+  function oneOffEditsFor(object: KubeObject, stale: Slot[], kind: string): OneOffEdits {
     const key = objectKey(kind, object);
-    const copies = copiesOn(odf, object, claimant);
-    const unwantedCopies = Object.keys(copies.adopt ?? {}).filter(
-      (slot) => !wantedSlots(groups[key] ?? {}).includes(slot),
+    const copies = odf ? copiesOn(odf, object, claimant) : {};
+    const stillWanted = wantedSlots(groups.find((group) => group.key === key)?.wants ?? {});
+    const unwantedCopies = Object.keys(copies.adopt ?? {}).filter((slot) => !stillWanted.includes(slot));
+    const handOver = stale.filter(
+      (slot) => (odf && isOperatorsNow(odf, object, slot, written)) || toleratesAny(object, slot, strayTaints),
     );
-    const handOver = stale.filter((slot) => isOperatorsNow(odf, object, slot, written));
     const release = [...stale.filter((slot) => !handOver.includes(slot)), ...unwantedCopies];
     return (writtenOn.get(key) ?? [])
       .map((route) => movesTo(route, claimant))
       .reduce(join, { ...copies, handOver, release });
-  };
-  return planOverlay(site, { part: PART, live: odf.live, groups, choresFor });
+  }
+  return { overlay: planOverlay(stack, { part: PART, live, groups, oneOffEditsFor }), routes, emptied };
 }
 
 /** The overlay that writes nothing. What the stack gave ODF before stays, and is still known to a destroy. */
-export function planToLeaveAlone(odf: Odf | undefined, site: StackContext): OverlayPlan<KubeObject> {
-  const live = odf?.live ?? [];
-  const groups = live.flatMap(({ source: { kind }, objects }) =>
-    objects.flatMap((object) => {
-      const keep = claimedSlots(object, (claimant) => claimant === claimantOf(site, PART));
-      return keep.length > 0 ? [[objectKey(kind, object), { kind, names: nameOf(object), keep }] as const] : [];
-    }),
+export function planToLeaveAlone({ live }: Discovery, stack: StackContext): OverlayPlan {
+  const isOurs = only(claimantOf(stack, PART));
+  const groups = live.flatMap(({ source, objects }) =>
+    objects.map((object) => groupFor(source.kind, object, { keep: claimedSlots(object, isOurs) })),
   );
-  return planOverlay(site, { part: PART, live, groups: Object.fromEntries(groups) });
+  return planOverlay(stack, { part: PART, live, groups });
 }

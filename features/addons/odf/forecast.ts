@@ -1,19 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { valueAt, withValueAt } from "../../../base/json.ts";
-import type { KubeObject, PodSpec, Toleration } from "../../../kube/objects.ts";
-import { covers, tolerationText } from "../../../kube/taints.ts";
+import type { Forecast } from "../../../core/guards/forecast.ts";
 import { itemsAt } from "../../../core/overlay/access.ts";
+import type { KubeObject, Pod, PodSpec, Toleration } from "../../../kube/objects.ts";
+import { covers, tolerationText } from "../../../kube/taints.ts";
+import type { Discovery } from "./discover.ts";
 import type { Route } from "./route.ts";
 import { type Wanted, wantedOn } from "./wanted.ts";
-import type { OdfWorkload, Part } from "./workloads.ts";
+import { driverServedBy, followsCeph, type OdfWorkload, type Part, partOf, partOfPod } from "./workloads.ts";
 
-/** What ODF's workloads will tolerate once its operators have passed a change on. */
-export interface Forecast {
-  namespace: string;
-  workloads: readonly OdfWorkload[];
-  /** The very same spec if the pods are not going to be replaced. */
-  specAfter: (part: Part | undefined, spec: PodSpec) => PodSpec;
-}
+/** The spec that a part's next pods get. It is the very same one if they are not going to be replaced. */
+export type SpecAfter = (part: Part | undefined, spec: PodSpec) => PodSpec;
 
 interface Shift {
   wanted: readonly Toleration[];
@@ -37,33 +34,60 @@ function shiftOf(route: Route, edited: KubeObject, wanted: Wanted): Shift {
   return { wanted: wantedOn(route, wanted), lifted, isChange };
 }
 
-export function forecast(
-  { namespace, workloads }: Omit<Forecast, "specAfter">,
+/**
+ * Works out each part's next spec from what happens to its list. Where berth cannot tell which list a part reads, as
+ * when the Subscription is gone, it assumes the worst: that the part loses whatever is `lifted` anywhere.
+ */
+export function specsAfter(
   routes: readonly Route[],
   wanted: Wanted,
   afterOf: (route: Route) => KubeObject,
-): Forecast {
-  const shifts = new Map<Part | undefined, Shift>();
+  lifted: readonly Toleration[] = [],
+): SpecAfter {
+  const shifts = new Map<Part, Shift>();
   for (const route of routes) {
     const shift = shiftOf(route, afterOf(route), wanted);
     for (const part of route.parts) shifts.set(part, shift);
   }
+  const unknown: Shift = { wanted: [], lifted: lifted.map(tolerationText), isChange: false };
 
-  function specAfter(part: Part | undefined, spec: PodSpec): PodSpec {
-    const [shift, present = []] = [shifts.get(part), spec.tolerations];
-    if (!shift) return spec;
+  return (part, spec) => {
+    if (part === undefined) return spec;
+    const [shift, present = []] = [shifts.get(part) ?? unknown, spec.tolerations];
     // A pod can have a toleration twice, from two lists. Then it keeps one.
     const texts = present.map(tolerationText);
     const kept = present.filter((_, index) => !shift.lifted.some((text) => texts.indexOf(text) === index));
     const added = shift.wanted.filter((toleration) => !kept.some((existing) => covers(existing, toleration)));
-    return shift.isChange || added.length > 0 ? { ...spec, tolerations: [...kept, ...added] } : spec;
-  }
-  return { namespace, workloads, specAfter };
+    const isChange = shift.isChange || added.length > 0 || kept.length < present.length;
+    return isChange ? { ...spec, tolerations: [...kept, ...added] } : spec;
+  };
 }
 
-/** The workloads that get new pods. */
-export function restarting({ workloads, specAfter }: Forecast): OdfWorkload[] {
-  return workloads.filter(
-    ({ part, spec }) => spec.replicas !== 0 && specAfter(part, spec.template.spec) !== spec.template.spec,
-  );
+/** A mon or an OSD that is scaled down for maintenance has no pod, and must be able to come back all the same. */
+function restingPods(workloads: readonly OdfWorkload[]): Pod[] {
+  return workloads
+    .filter(({ metadata, spec }) => spec.replicas === 0 && /^rook-ceph-(mon|osd)-/.test(metadata.name))
+    .map(({ metadata, spec: { template } }) => ({
+      metadata: { ...metadata, labels: template.metadata?.labels },
+      spec: template.spec,
+    }));
+}
+
+/** Missing where there is no ODF. */
+export function forecastOf(
+  { namespace, workloads }: Pick<Discovery, "namespace" | "workloads">,
+  specAfter: SpecAfter,
+): Forecast | undefined {
+  if (namespace === undefined) return undefined;
+  return {
+    title: "ODF",
+    namespace,
+    poolSettings: { mount: "odf: mount", host: "odf: host" },
+    workloads,
+    restingPods: restingPods(workloads),
+    templateAfter: (workload) => specAfter(partOf(workload), workload.spec.template.spec),
+    specAfter: (pod) => specAfter(partOfPod(pod, workloads), pod.spec),
+    driverOf: driverServedBy,
+    isFollower: followsCeph,
+  };
 }

@@ -1,11 +1,10 @@
-import type { Collection } from "../../../kube/collections.ts";
+import { collection } from "../../../kube/collections.ts";
 import type { JsonMap } from "../../../base/json.ts";
 import type { ConfigMap, KubeObject, LabelSelector } from "../../../kube/objects.ts";
-import type { Source } from "../../../core/overlay/work.ts";
 import type { Release } from "./releases.ts";
 
-export const SUBSCRIPTIONS: Collection = { apiVersion: "operators.coreos.com/v1alpha1", kind: "Subscription" };
-export const STORAGE_CLUSTERS: Collection = { apiVersion: "ocs.openshift.io/v1", kind: "StorageCluster" };
+export const SUBSCRIPTIONS = collection("operators.coreos.com/v1alpha1", "Subscription", "subscriptions");
+export const STORAGE_CLUSTERS = collection("ocs.openshift.io/v1", "StorageCluster", "storageclusters");
 export const CSI_GROUP = "csi.ceph.io";
 export const ROOK_CONFIG = "rook-ceph-operator-config";
 export const OPERATOR_CONFIG = "ceph-csi-operator-config";
@@ -56,8 +55,6 @@ export interface Odf {
   /** What a Driver inherits. */
   driverDefaults?: JsonMap;
   rookConfig?: ConfigMap;
-  /** The objects above by where they are kept, in the order in which berth writes them. */
-  live: { source: Source; objects: KubeObject[] }[];
 }
 
 export function modeOf({ spec }: StorageCluster): Mode {

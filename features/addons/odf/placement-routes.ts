@@ -1,5 +1,5 @@
 import type { Json } from "../../../base/json.ts";
-import { slotOf } from "../../../core/overlay/slot.ts";
+import { slotOf } from "../../../base/slot.ts";
 import { withoutClaims } from "../../../core/overlay/views.ts";
 import { DEFAULTS, OCS_TOLERATION } from "./defaults.ts";
 import { modeOf, type Reconciled, runsCeph, STORAGE_CLUSTERS, type StorageCluster } from "./objects.ts";

@@ -1,118 +1,104 @@
-import type { StackContext } from "../../../core/steps/stack-context.ts";
-import { type KubeObject, nameOf, type PodSpec } from "../../../kube/objects.ts";
-import { claimantOf, ofComponent } from "../../../core/overlay/claimant.ts";
-import type { OverlayPlan } from "../../../core/overlay/plan.ts";
-import { claimedSlots } from "../../../core/overlay/views.ts";
+import { restarting } from "../../../core/guards/forecast.ts";
+import { only } from "../../../core/overlay/claimant.ts";
+import { readLedger } from "../../../core/overlay/ledger.ts";
+import { type OverlayPlan, permissionsFor } from "../../../core/overlay/plan.ts";
 import { reportOverlay } from "../../../core/overlay/report.ts";
-import { about, combine, type Finding, type Report } from "../../../core/report/report.ts";
-import { withCopiesAdopted } from "./copies.ts";
+import { claimedSlots } from "../../../core/overlay/views.ts";
+import type { Finding } from "../../../core/report/finding.ts";
+import { nameSubject, objectSubject, workloadSubject } from "../../../core/report/subject.ts";
+import { placeOf } from "../../../base/slot.ts";
+import { type KubeObject, nameOf, type Toleration } from "../../../kube/objects.ts";
+import type { AddOnPlan, AddOnRequest } from "../add-on.ts";
+import { findGaps } from "./coverage.ts";
 import { hasFixedCsi } from "./csi-routes.ts";
 import type { Discovery } from "./discover.ts";
-import { PART, planEntries, planToLeaveAlone } from "./entries.ts";
-import { type Forecast, forecast, restarting } from "./forecast.ts";
-import { isKnown, NEWEST, releaseText } from "./releases.ts";
+import { planEntries, planToLeaveAlone } from "./entries.ts";
+import { about, finding, type OdfCode } from "./findings.ts";
+import { forecastOf, type SpecAfter, specsAfter } from "./forecast.ts";
+import { isKnown } from "./releases.ts";
 import { objectKey, type Route } from "./route.ts";
-import { routesOf } from "./routes.ts";
 import type { OdfConfig } from "./schema.ts";
-import type { Wanted } from "./wanted.ts";
+import type { OdfWait } from "./apply/wait.ts";
+import { type Wanted, wantedBy } from "./wanted.ts";
 
-export interface OdfPlan {
-  overlay: OverlayPlan<KubeObject>;
-  /** Missing where there is no ODF. */
-  forecast?: Forecast;
-  report: Report;
-}
+type OdfPlan = AddOnPlan<OdfCode, OdfWait>;
 
-function installationFindings(
-  { odf, namespace, obstacle, lacks, elsewhere }: Discovery,
-  { use }: Pick<OdfConfig, "use">,
-  isInvolved: boolean,
-): Finding[] {
-  const topic = "odf";
-  const findings: Finding[] = [];
-  if (use === "required" && namespace === undefined) {
-    const message = "berth:odf asks for ODF, but the cluster has no Subscription to the package odf-operator.";
-    findings.push({
-      level: "refusal",
-      topic,
-      message,
-      cure: "Install ODF first, or take berth:odf out of the stack file.",
-    });
-  }
-  if (!isInvolved && use !== "required") return findings;
+function installationFindings(discovery: Discovery, { use }: OdfConfig, isInvolved: boolean): Finding<OdfCode>[] {
+  const { odf, namespace, obstacle, lacks, elsewhere } = discovery;
+  if (namespace === undefined) return use === "required" ? [finding("odfNotFound")] : [];
+  if (!isInvolved && use !== "required") return [];
 
-  if (obstacle) findings.push({ level: "refusal", topic, message: obstacle });
-  else if (lacks) {
-    const [level, message] = [
-      use === "required" ? "refusal" : "warning",
-      `ODF in ${namespace ?? ""} ${lacks}.`,
-    ] as const;
-    findings.push({ level, topic, message, cure: "Run pulumi up again when it is there, to give it its tolerations." });
-  }
-  if (odf && !isKnown(odf.release)) {
-    const message = `berth does not know ODF ${releaseText(odf.release)}, and treats it as ${releaseText(NEWEST)}.`;
-    findings.push({ level: "warning", topic, message });
-  }
-  if (odf && hasFixedCsi(odf)) {
-    const message = "In provider mode, ODF 4.16 has no setting for the tolerations of its CSI plugins.";
-    findings.push({ level: "warning", topic, message, cure: "It has one from 4.17." });
-  }
+  const unfinished =
+    lacks && finding(use === "required" ? "requiredOdfUnfinished" : "odfUnfinished", { namespace, lacks });
+  const others = elsewhere.map((cluster) => nameSubject(`${cluster.metadata.namespace ?? ""}/${nameOf(cluster)}`));
   return [
-    ...findings,
-    ...about(elsewhere, {
-      level: "warning",
-      topic,
-      message: "StorageClusters outside ODF's namespace get no tolerations",
-    }),
+    ...[obstacle ?? unfinished ?? []].flat(),
+    ...(odf && !isKnown(odf.release) ? [finding("odfTooNew", { release: odf.release })] : []),
+    ...(odf && hasFixedCsi(odf) ? [finding("odfCsiIsFixed")] : []),
+    ...about(others, "storageClustersElsewhere"),
   ];
 }
 
-function leaveAlone({ odf, namespace, workloads }: Discovery, site: StackContext): OdfPlan {
-  const overlay = planToLeaveAlone(odf, site);
-  const findings = about(Object.keys(overlay.work("add").spec.groups), {
-    level: "note",
-    topic: "stays",
-    message: "berth:odf is false, so the tolerations from earlier runs stay as they are on",
-    cure: "A destroy takes them off. So does an up without berth:odf, once no pool needs them.",
-  });
-  const outlook =
-    namespace === undefined ? undefined : { namespace, workloads, specAfter: (_: unknown, spec: PodSpec) => spec };
-  return { overlay, forecast: outlook, report: { changes: [], findings } };
+function holders({ objects, claimant }: OverlayPlan): OverlayPlan["objects"] {
+  return objects.filter(({ before }) => claimedSlots(before, only(claimant)).length > 0);
 }
 
-export function planOdf(
-  config: Pick<OdfConfig, "use">,
-  wanted: Wanted,
-  discovery: Discovery,
-  site: StackContext,
-): OdfPlan {
-  const { odf, namespace, workloads } = discovery;
-  if (config.use === "off") return leaveAlone(discovery, site);
-  const { routes, emptied } = odf
-    ? routesOf(withCopiesAdopted(odf, claimantOf(site, PART)), workloads)
-    : { routes: [], emptied: [] };
-  const overlay = planEntries(odf, routes, wanted, site);
+/** The tolerations that berth gave and now takes away. Defaults that it restated are in effect again then. */
+function liftedBy({ objects }: OverlayPlan): Toleration[] {
+  return objects.flatMap(({ before, edits }) =>
+    edits
+      .filter(({ slot, to }) => to === undefined && placeOf(slot).item && !readLedger(before).entries[slot]?.props)
+      .map(({ from }) => from as Toleration),
+  );
+}
 
-  const afters = new Map(overlay.objects.map(({ kind, after }) => [objectKey(kind, after), after]));
+function specsUnder(overlay: OverlayPlan, routes: readonly Route[], wanted: Wanted): SpecAfter {
+  const afters = new Map(overlay.objects.map(({ source, after }) => [objectKey(source.kind, after), after]));
   const afterOf = ({ kind, object }: Route): KubeObject => afters.get(objectKey(kind, object)) ?? object;
-  const outlook = namespace === undefined ? undefined : forecast({ namespace, workloads }, routes, wanted, afterOf);
-  const isWriting = overlay.objects.some(({ edits }) => edits.length > 0);
-  const holdsEntries = overlay.objects.some(({ before }) => claimedSlots(before, ofComponent(site)).length > 0);
+  return specsAfter(routes, wanted, afterOf, liftedBy(overlay));
+}
 
+function planOf(overlay: OverlayPlan, findings: Finding<OdfCode>[], wait?: OdfWait): OdfPlan {
+  const { writes, objects } = overlay;
+  const report = reportOverlay(overlay);
+  const isAdding = objects.some(({ edits }) => edits.some(({ cause }) => cause !== "released"));
+  return {
+    changes: report.changes,
+    findings: [...report.findings, ...findings],
+    overlays: [overlay],
+    permissions: permissionsFor(writes),
+    work: { writes, isAdding, wait },
+    isDue: writes.length > 0,
+  };
+}
+
+export function planOdf(request: AddOnRequest<{ odf: OdfConfig }>, discovery: Discovery): OdfPlan {
+  const {
+    config: { odf: config },
+    stack,
+    members,
+    isDestroy,
+  } = request;
+  if (config.use === "off") {
+    const overlay = planToLeaveAlone(discovery, stack);
+    const kept = holders(overlay).map(({ source, before }) => objectSubject(source, before));
+    return { ...planOf(overlay, about(kept, "odfLeftAlone")), forecast: forecastOf(discovery, (_, spec) => spec) };
+  }
+
+  const wanted = wantedBy(
+    config,
+    members.map(({ pool }) => pool),
+  );
+  const { overlay, routes, emptied } = planEntries(discovery, wanted, request);
+  const forecast = forecastOf(discovery, specsUnder(overlay, routes, wanted));
+  const isWanted = wanted.nodePlugins.length > 0;
+  const isEditing = overlay.objects.some(({ edits }) => edits.length > 0);
   const findings = [
-    ...installationFindings(discovery, config, wanted.nodePlugins.length > 0 || holdsEntries),
-    ...about(wanted.others.length > 0 ? emptied : [], {
-      level: "warning",
-      topic: "odf",
-      message:
-        "These keys under the StorageCluster's spec.placement are empty, which switches their default placement off. A toleration would switch it back on, so they get none",
-      cure: "If the default node affinity and spreading may come back, delete the key.",
-    }),
-    ...about(outlook && isWriting ? restarting(outlook).map(nameOf) : [], {
-      level: "note",
-      topic: "restarts",
-      message: "These ODF workloads will restart",
-    }),
+    ...(isDestroy ? [] : installationFindings(discovery, config, isWanted || holders(overlay).length > 0)),
+    ...about(wanted.others.length > 0 ? emptied.map(nameSubject) : [], "placementKeysEmpty"),
+    ...about(forecast && isEditing ? restarting(forecast).map(workloadSubject) : [], "odfRestarts"),
+    ...(forecast ? findGaps(members, forecast) : []),
   ];
-  return { overlay, forecast: outlook, report: combine([reportOverlay(overlay.objects, site), { findings }]) };
+  const wait = isWanted && discovery.odf ? { wanted, stallTimeoutMs: config.timeout } : undefined;
+  return { ...planOf(overlay, findings, wait), forecast };
 }

@@ -1,9 +1,10 @@
 import { type Json, type Path, valueAt } from "../../../base/json.ts";
 import type { KubeObject, Toleration } from "../../../kube/objects.ts";
-import { isSame, itemSlot, read } from "../../../core/overlay/access.ts";
+import { isSame, read } from "../../../core/overlay/access.ts";
+import { itemSlot } from "../../../kube/list-items.ts";
 import { readLedger } from "../../../core/overlay/ledger.ts";
 import type { Entries } from "../../../core/overlay/merge.ts";
-import { isUnder, type Slot, slotOf } from "../../../core/overlay/slot.ts";
+import { isUnder, type Slot, slotOf } from "../../../base/slot.ts";
 import type { Part } from "./workloads.ts";
 
 /** One list of tolerations that some of ODF's workloads go by. */

@@ -1,6 +1,6 @@
 import type { Toleration } from "../../../kube/objects.ts";
 import { minimalTolerations, tolerationFor } from "../../../kube/taints.ts";
-import type { Pool } from "../../pools/schema.ts";
+import type { Pool } from "../../pools/index.ts";
 import { isForNodePlugins, type Route } from "./route.ts";
 import type { OdfConfig } from "./schema.ts";
 
@@ -11,10 +11,7 @@ export interface Wanted {
   others: Toleration[];
 }
 
-export const NONE_WANTED: Wanted = { nodePlugins: [], others: [] };
-
 export function wantedBy(config: OdfConfig, pools: readonly Pool[]): Wanted {
-  if (config.use === "off") return NONE_WANTED;
   const derived = (use: Pool["odf"]): Toleration[] =>
     pools
       .filter(({ odf }) => odf === use)

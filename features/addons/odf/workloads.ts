@@ -1,3 +1,4 @@
+import type { KindedWorkload } from "../../../core/guards/forecast.ts";
 import type { KubeApi } from "../../../kube/api.ts";
 import { DAEMON_SETS, DEPLOYMENTS, STATEFUL_SETS, within } from "../../../kube/collections.ts";
 import type { KubeObject, Pod, Workload } from "../../../kube/objects.ts";
@@ -9,8 +10,7 @@ import { selects } from "../../../kube/selectors.ts";
  */
 export type Part = string;
 
-export interface OdfWorkload extends Workload {
-  kind: string;
+export interface OdfWorkload extends KindedWorkload {
   /** Missing for whatever else runs in the namespace. */
   part?: Part;
 }
@@ -53,8 +53,10 @@ export function partOf({ metadata: { name, namespace = "", labels } }: KubeObjec
 }
 
 /** The driver whose volumes this workload mounts, if it is a CSI node plugin. */
-export function driverServedBy({ part, metadata }: OdfWorkload): string | undefined {
-  return metadata.name.endsWith("-csi-addons") ? undefined : /^nodePlugin:(.*)/.exec(part ?? "")?.[1];
+export function driverServedBy(workload: KubeObject): string | undefined {
+  return workload.metadata.name.endsWith("-csi-addons")
+    ? undefined
+    : /^nodePlugin:(.*)/.exec(partOf(workload) ?? "")?.[1];
 }
 
 export async function listWorkloads(api: KubeApi, namespace: string): Promise<OdfWorkload[]> {

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
-import { checkImpact } from "../../../core/guards/check.ts";
+import { assessImpact } from "../../../core/guards/assess.ts";
 import { findCompetingControllers } from "../../../core/guards/competing-controllers.ts";
-import { forecast } from "../../../features/addons/odf/forecast.ts";
+import { readImpactInput } from "../../../core/guards/impact-input.ts";
+import { Checks } from "../../../core/steps/checks.ts";
+import { forecastOf, specsAfter } from "../../../features/addons/odf/forecast.ts";
+import { inWords } from "../../../planner/findings.ts";
 import { partOf } from "../../../features/addons/odf/workloads.ts";
 
 const RBD = "odf.rbd.csi.ceph.com";
@@ -36,8 +39,8 @@ const workload = (id, spec = {}) => {
 const claiming = (claimName) => ({ volumes: [{ name: "v", persistentVolumeClaim: { claimName } }] });
 const volume = (namespace, name, spec) => ({ metadata: { name }, spec: { claimRef: { namespace, name }, ...spec } });
 
-/** Runs the guards over a mock of the API. ODF's parts are about to get the tolerations in `wanted`. */
-async function findings(nodes, { Pod = [], workloads = [], wanted = {}, ...lists }) {
+/** Runs the guards over a mock of the API. ODF's parts are about to get the tolerations in `wanted`, or to lose those in `lifted`. */
+async function findings(nodes, { Pod = [], workloads = [], wanted = {}, lifted, ...lists }) {
   const list = async ({ kind, namespace }, { fieldSelector = "", keep = () => true } = {}) => {
     const onNode = /spec.nodeName=(.*)/.exec(fieldSelector)?.[1];
     return ({ Pod, ...lists }[kind] ?? []).filter(
@@ -48,14 +51,15 @@ async function findings(nodes, { Pod = [], workloads = [], wanted = {}, ...lists
     );
   };
   const routes = workloads.map(({ part }) => ({ object: {}, list: ["tolerations"], parts: [part], implied: [] }));
-  const odf = forecast(
-    { namespace: "odf", workloads },
-    routes,
+  const specAfter = specsAfter(
+    lifted ? [] : routes,
     { nodePlugins: [], others: [], ...wanted },
     ({ object }) => object,
+    lifted,
   );
-  const found = await checkImpact({ list }, nodes, odf, (_, reading) => reading);
-  return found.map(({ level, topic, names }) => `${level} ${topic}: ${names.join(", ")}`);
+  const odf = forecastOf({ namespace: "odf", workloads }, specAfter);
+  const found = assessImpact(await readImpactInput({ list }, nodes, [odf], new Checks()));
+  return found.map(inWords).map(({ level, topic, names }) => `${level} ${topic}: ${names.join(", ")}`);
 }
 
 describe("the guards", () => {
@@ -104,6 +108,16 @@ describe("the guards", () => {
     assert.deepEqual(await findings([same(node("a", {}, TAINT))], input), ["refusal stranding: app/db on a"]);
   });
 
+  it("warn where a toleration goes and its taint stays, and refuse that under a volume", async () => {
+    const lifting = { workloads: [workload(`odf/${RBD}-nodeplugin`, { tolerations: [X] })], lifted: [X] };
+    const nodes = [same(node("a", {}, TAINT)), same(node("b"))];
+    assert.deepEqual(await findings(nodes, lifting), ["warning coverage: a"]);
+    assert.deepEqual(await findings(nodes, { ...mounting, ...lifting }), [
+      "refusal stranding: app/db on a",
+      "warning coverage: a",
+    ]);
+  });
+
   it("refuse to leave an ODF pod no node, by its selector or by its local volume", async () => {
     const onA = {
       required: { nodeSelectorTerms: [{ matchExpressions: [{ key: "host", operator: "In", values: ["a"] }] }] },
@@ -118,7 +132,7 @@ describe("the guards", () => {
         Pod,
         PersistentVolume: [volume("odf", "mon", { nodeAffinity: onA })],
       }),
-      ["refusal stranding: osd on a, mon on a", "note moves: odf/operator"],
+      ["refusal stranding: odf/osd on a, odf/mon on a", "note moves: odf/operator"],
     );
   });
 
@@ -135,7 +149,7 @@ describe("the guards", () => {
         same(node("b", { zone: "2" })),
         same(node("c", { zone: "2" })),
       ];
-      assert.deepEqual(await findings(nodes, { Pod }), ["refusal stranding: mon-a on a"]);
+      assert.deepEqual(await findings(nodes, { Pod }), ["refusal stranding: odf/mon-a on a"]);
       assert.deepEqual(await findings([...nodes, same(node("d", { zone: "1" }))], { Pod }), ["note moves: odf/mon-a"]);
     }
   });
@@ -151,7 +165,7 @@ describe("the guards", () => {
     const cordon = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
     const nodes = [{ before: node("a", {}, cordon), after: node("a", {}, cordon, TAINT) }, same(node("b"))];
     assert.deepEqual(await findings(nodes, { Pod, workloads: [resting] }), [
-      "refusal stranding: rook-ceph-osd-0 on a, rook-ceph-osd-1 on a",
+      "refusal stranding: odf/rook-ceph-osd-0 on a, odf/rook-ceph-osd-1 on a",
     ]);
   });
 
@@ -160,7 +174,7 @@ describe("the guards", () => {
     const spec = { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } };
     const Pod = ["a", "b"].map((name) => pod(`odf/mds-${name}`, name, spec, { labels: { app: "mds" } }));
     assert.deepEqual(await findings([tainted("a"), tainted("b"), same(node("c"))], { Pod }), [
-      "refusal stranding: mds-b on b",
+      "refusal stranding: odf/mds-b on b",
       "note moves: odf/mds-a",
     ]);
   });
@@ -204,9 +218,9 @@ describe("the guards", () => {
     ]);
   });
 
-  it("warn of what Argo CD, Flux, a Machine or an agent pool would revert, and of nothing else", async () => {
+  it("warn of what Argo CD, Flux, a Machine or an agent pool would revert, and of nothing else", () => {
     const edited = (name, metadata, from) => ({
-      kind: "Node",
+      source: { kind: "Node" },
       before: { metadata: { name, ...metadata } },
       edits: [{ slot: "metadata.labels.tier", from, to: "new", cause: "wanted" }],
     });
@@ -215,17 +229,20 @@ describe("the guards", () => {
       { metadata: { namespace: "api", name: "sets" }, spec: { metadata: { labels: { tier: "old" } } } },
       { metadata: { namespace: "api", name: "silent" }, spec: {} },
     ];
-    const found = await findCompetingControllers({ list: async () => machines }, [
-      edited("argo", { annotations: { "argocd.argoproj.io/tracking-id": "a" } }),
-      edited("flux", { labels: { "kustomize.toolkit.fluxcd.io/name": "a" } }),
-      edited("machine", ofMachine("sets"), "old"),
-      edited("quiet", ofMachine("silent"), "old"),
-      edited("aks", { labels: { "kubernetes.azure.com/agentpool": "p" } }, "old"),
-      edited("added", { labels: { "kubernetes.azure.com/agentpool": "p" } }),
-    ]);
+    const found = findCompetingControllers(
+      [
+        edited("argo", { annotations: { "argocd.argoproj.io/tracking-id": "a" } }),
+        edited("flux", { labels: { "kustomize.toolkit.fluxcd.io/name": "a" } }),
+        edited("machine", ofMachine("sets"), "old"),
+        edited("quiet", ofMachine("silent"), "old"),
+        edited("aks", { labels: { "kubernetes.azure.com/agentpool": "p" } }, "old"),
+        edited("added", { labels: { "kubernetes.azure.com/agentpool": "p" } }),
+      ],
+      machines,
+    );
     assert.deepEqual(
-      found.flatMap(({ names }) => names),
-      ["Node argo", "Node flux", "machine", "aks"],
+      found.map(inWords).flatMap(({ names }) => names),
+      ["argo", "flux", "machine", "aks"],
     );
   });
 });

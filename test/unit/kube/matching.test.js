@@ -136,7 +136,7 @@ describe("quantities, paths and text", () => {
 
   it("keeps a name inside its path", () => {
     assert.equal(
-      pathOf({ apiVersion: "a.io/v1", kind: "Policy", namespace: "x" }, "../b?c"),
+      pathOf({ apiVersion: "a.io/v1", resource: "policies", namespace: "x" }, "../b?c"),
       "/apis/a.io/v1/namespaces/x/policies/..%2Fb%3Fc",
     );
   });

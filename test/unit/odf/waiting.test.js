@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { outstandingIn } from "../../../features/addons/odf/readiness.ts";
+import { outstandingIn } from "../../../features/addons/odf/apply/readiness.ts";
 import { partOf } from "../../../features/addons/odf/workloads.ts";
 import { waitFor } from "../../../core/steps/wait.ts";
 import { freshInstall } from "../../../sandbox/stand-ins/odf/fresh-install.ts";
@@ -29,7 +29,7 @@ function outstanding(workloads, rest = {}) {
     wanted: { nodePlugins: [], others: [XYZ] },
     workloads,
     pods: [],
-    landings: [],
+    newTaints: [],
     down: [],
     ...rest,
   });
@@ -67,13 +67,13 @@ describe("the wait for ODF", () => {
     const name = "a.csi.ceph.com-nodeplugin";
     const plugin = workload(name, { template: { spec: { tolerations: [{ operator: "Exists" }] } } });
     const pods = [{ metadata: { name: "old", labels: { app: name } }, spec: { nodeName: "n" }, status: READY }];
-    const landing = (effect) => [{ node: { metadata: { name: "n" }, status: READY }, taints: [{ key: "x", effect }] }];
+    const onNode = (effect) => [{ node: { metadata: { name: "n" }, status: READY }, taints: [{ key: "x", effect }] }];
     assert.match(
-      outstanding([plugin], { pods, landings: landing("NoExecute"), down: ["far"] })[0],
+      outstanding([plugin], { pods, newTaints: onNode("NoExecute"), down: ["far"] })[0],
       /waits for far to be Ready/,
     );
-    assert.deepEqual(outstanding([plugin], { pods, landings: landing("NoSchedule"), down: ["far"] }), []);
-    assert.match(outstanding([plugin], { pods, landings: landing("NoSchedule") })[0], /has not been replaced yet/);
+    assert.deepEqual(outstanding([plugin], { pods, newTaints: onNode("NoSchedule"), down: ["far"] }), []);
+    assert.match(outstanding([plugin], { pods, newTaints: onNode("NoSchedule") })[0], /has not been replaced yet/);
   });
 
   it("does not time out while a rollout gets on elsewhere", async () => {
@@ -81,7 +81,7 @@ describe("the wait for ODF", () => {
     function waiting(headway) {
       let polls = 0;
       const outstanding = async () => (++polls < 4 ? ["a node"] : []);
-      return waitFor({ what: "it", advice: "", patienceMs: 50, outstanding, headway: () => headway(polls) }, run);
+      return waitFor({ what: "it", advice: "", stallTimeoutMs: 50, outstanding, headway: () => headway(polls) }, run);
     }
     await waiting((polls) => polls);
     await assert.rejects(

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { mergePatch } from "../../../base/json.ts";
-import { itemSlot, read, write } from "../../../core/overlay/access.ts";
+import { itemSlot } from "../../../kube/list-items.ts";
+import { read, write } from "../../../core/overlay/access.ts";
 import { readLedger } from "../../../core/overlay/ledger.ts";
 import { merge, wantedSlots } from "../../../core/overlay/merge.ts";
-import { placeOf, slotOf } from "../../../core/overlay/slot.ts";
+import { holdsDefault } from "../../../features/nodeservice/contract/defaults.ts";
+import { placeOf, slotOf } from "../../../base/slot.ts";
 import { claimedSlots, disowned, labelsWithout, withoutClaims } from "../../../core/overlay/views.ts";
 
 const label = (key) => slotOf(["metadata", "labels", key]);
@@ -19,7 +21,7 @@ const is = (claimant) => (other) => other === claimant;
 /** As an `up` does: what the claimant holds and no longer wants is released. */
 function up(object, claimant, wants) {
   const release = claimedSlots(object, is(claimant)).filter((slot) => !wantedSlots(wants).includes(slot));
-  return merge(object, claimant, { ...wants, release });
+  return merge(object, claimant, { ...wants, release }, holdsDefault);
 }
 
 describe("the overlay's merge", () => {

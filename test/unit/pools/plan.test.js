@@ -1,21 +1,14 @@
 import assert from "node:assert/strict";
+import { planPools } from "../../../features/pools/index.ts";
 import { parseConfig } from "../../../planner/config.ts";
-import { findMembers } from "../../../features/pools/members.ts";
-import { planPools } from "../../../features/pools/plan.ts";
-import { reviewMembers } from "../../../features/pools/preflight.ts";
-import { findingText, groupText } from "../../../core/report/text.ts";
+import { reportText, stackContext } from "../../support/reports.js";
 
-const site = { owner: "berth/test", scope: "berth", allow: [] };
 const node = (name, labels = {}, annotations = {}) => ({ metadata: { name, labels, annotations } });
 
-function plan(pools, nodes, runsNodeservice = false) {
-  const memberships = findMembers(parseConfig({ pools }, { context: "test" }).pools, nodes, {
-    ...site,
-    runsNodeservice,
-  });
-  const { overlay, report, preflight: spec } = planPools(memberships, nodes, site);
-  const text = [...report.changes.map(groupText), ...report.findings.map(findingText)].join("\n");
-  return { nodes: overlay.objects.map(({ after }) => after), text, spec };
+function plan(settings, nodes, { runsNodeservice = false, accepted } = {}) {
+  const { pools } = parseConfig({ pools: settings }, { context: "test" });
+  const planned = planPools({ stack: stackContext(), pools, runsNodeservice, accepted }, nodes);
+  return { ...planned, nodes: planned.overlay.objects.map(({ after }) => after), text: reportText(planned) };
 }
 
 describe("node pools", () => {
@@ -63,8 +56,8 @@ describe("node pools", () => {
       node("a", { "hpe.com/compute": "true" }, { "berth/defaults": '{"labels":{"hpe.com/compute":"true"}}' }),
     ];
     const pools = { p: { selector: "hpe.com/compute", mayBeEmpty: true, labels: { a: "b" } } };
-    assert.equal(plan(pools, nodes, true).text, "");
-    assert.match(plan(pools, nodes, false).text, /label a/);
+    assert.equal(plan(pools, nodes, { runsNodeservice: true }).text, "");
+    assert.match(plan(pools, nodes).text, /label a/);
   });
 
   it("may overlap, but not disagree", () => {
@@ -103,21 +96,26 @@ describe("node pools", () => {
 
   describe("that find nothing", () => {
     const nodes = [node("a", { x: "" })];
-    const review = (pools, before) => () => reviewMembers(plan(pools, []).spec, before && plan(before, nodes).spec);
+    const review = (pools, before) => plan(pools, [], { accepted: before && plan(before, nodes).accepted });
+    const codesOf = (...args) => review(...args).findings.map(({ level, code }) => `${level} ${code}`);
 
     it("are refused if they never did", () => {
-      assert.throws(
-        review({ p: { selector: "x" }, q: { nodes: "a" } }),
-        /p\.selector: matches no node.*\n.*q\.nodes: the cluster has no node a/,
+      assert.match(
+        review({ p: { selector: "x" }, q: { nodes: "a" } }).text,
+        /p\.selector: matches no node[^]*q\.nodes: the cluster has no such node: a\./,
       );
-      assert.throws(review({ p: { selector: "typo" } }, { p: { selector: "x" } }), /matches no node/);
-      assert.throws(review({ p: { nodes: ["a", "typo"] } }, { p: { nodes: "a" } }), /has no node typo;/);
+      assert.deepEqual(codesOf({ p: { selector: "typo" } }, { p: { selector: "x" } }), [
+        "refusal selectorNeverMatched",
+      ]);
+      assert.match(review({ p: { nodes: ["a", "typo"] } }, { p: { nodes: "a" } }).text, /no such node: typo\./);
     });
 
     it("are let through if their nodes have gone since, or if they may be empty", () => {
       const pools = { p: { selector: "x" }, q: { nodes: "a" } };
-      assert.doesNotThrow(review(pools, pools));
-      assert.doesNotThrow(review({ p: { selector: "x", mayBeEmpty: true }, q: { nodes: "b", mayBeEmpty: true } }));
+      assert.deepEqual(codesOf(pools, pools), ["warning poolIsEmpty", "warning nodesAreGone"]);
+      assert.deepEqual(codesOf({ p: { selector: "x", mayBeEmpty: true }, q: { nodes: "b", mayBeEmpty: true } }), [
+        "warning nodesAreGone",
+      ]);
     });
   });
 });

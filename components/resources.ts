@@ -1,0 +1,50 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { BerthSettings } from "../planner/config.ts";
+import type { BerthOutputs } from "../planner/plan.ts";
+import { CLAIMS_TYPE, ROLLOUT_TYPE } from "./state/resources.ts";
+
+/** By the stack resource, because the Automation API runs many programs in one process. */
+const declared = new WeakMap<object, string[]>();
+
+/** Notes a component's name. Gives all names once its parent is registered, by when the program has had its turn. */
+function declare(component: string, parent: pulumi.Resource): Promise<string[]> {
+  const stack = pulumi.runtime.getStackResource() ?? parent;
+  const names = declared.get(stack) ?? [];
+  declared.set(stack, names);
+  names.push(component);
+  // As an Output it would make the child wait for its own parent's children.
+  return new Promise((resolve) => parent.urn.apply(() => resolve([...names])));
+}
+
+/** Stands for all that a component has put on the cluster. It is made first, and deleting it undoes all of that. */
+export class Claims extends pulumi.CustomResource {
+  /** The context in use, also where the settings name only a kubeconfig. */
+  declare readonly context: pulumi.Output<string>;
+
+  constructor(
+    component: string,
+    address: pulumi.Inputs,
+    settings: BerthSettings,
+    options: pulumi.CustomResourceOptions & { parent: pulumi.Resource },
+  ) {
+    const owner = `${pulumi.getProject()}/${pulumi.getStack()}`;
+    const __declared = declare(component, options.parent);
+    const args = { ...address, component, owner, __settings: settings, __declared };
+    // This step of berth 0.1.0 knows which entries are on which nodes.
+    const aliases = [{ type: "berth:index:Overlay", name: `${component}-nodes` }];
+    super(CLAIMS_TYPE, `${component}-claims`, args, { ...options, aliases });
+  }
+}
+
+/** Does the whole job in one operation, so that Pulumi cannot run a part of it. Deleting it undoes nothing. */
+export class Rollout extends pulumi.CustomResource {
+  declare readonly summary: pulumi.Output<BerthOutputs>;
+  declare readonly __revision: pulumi.Output<string>;
+
+  constructor(component: string, settings: BerthSettings, claims: Claims, options: pulumi.CustomResourceOptions) {
+    // The provider takes the settings from the Claims. They stand here to be seen in a diff.
+    const { allow, owner, ...shown } = settings;
+    const args = { ...shown, __claims: claims.urn, summary: undefined, __revision: undefined };
+    super(ROLLOUT_TYPE, `${component}-rollout`, args, { ...options, dependsOn: claims });
+  }
+}

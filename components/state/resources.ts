@@ -1,0 +1,71 @@
+import { UserError } from "../../base/errors.ts";
+import type { Consent } from "../../core/report/consent.ts";
+import type { StackContext } from "../../core/steps/stack-context.ts";
+import type { ClusterAddress } from "../../kube/address.ts";
+import type { Inventory } from "../../planner/inventory.ts";
+import type { BerthOutputs } from "../../planner/plan.ts";
+
+// The properties of a component's two resources, with their secrets unwrapped. Users have these in their state.
+// Pulumi shows no property whose name starts with two underscores.
+
+export const CLAIMS_TYPE = "berth:index:Claims";
+export const ROLLOUT_TYPE = "berth:index:Rollout";
+
+const FORMAT = 2;
+
+/** What the program gives the Claims. The provider turns it into a `ClaimsState`. */
+export interface ClaimsArgs extends ClusterAddress {
+  component: string;
+  /** Unless the settings name another. */
+  owner: string;
+  __settings: object;
+  /** The names of all of berth's components in the program. */
+  __declared: string[];
+}
+
+/** The inputs and the outputs of the Claims. */
+export interface ClaimsState {
+  context: string;
+  kubeconfig?: string;
+  clusterUid: string;
+  owner: string;
+  component: string;
+  allow: Consent[];
+  entries: number;
+  /** A `StoredInventory` as JSON, because state is indented, and written whole at every step. */
+  __inventory: string;
+}
+
+/** The outputs of the Rollout. Its inputs are the settings, the `summary`, and the URN of its Claims as `__claims`. */
+export interface RolloutState {
+  summary?: BerthOutputs;
+  /** The settings of the last `up` that finished, as JSON. */
+  __applied?: string;
+  /** Changes with each `up` that does something. It is missing after one that failed. */
+  __revision?: string;
+}
+
+interface StoredInventory extends Inventory {
+  format: number;
+  secrets: readonly string[];
+}
+
+/** What state says of a component, in whichever format it was written. */
+export interface Remembered extends Pick<StackContext, "cluster" | "owner" | "component"> {
+  allow: Consent[];
+  inventory: Inventory;
+  /** The values that were secret then. */
+  secrets: readonly string[];
+}
+
+export function inventoryText(inventory: Inventory, secrets: readonly string[]): string {
+  return JSON.stringify({ format: FORMAT, ...inventory, secrets } satisfies StoredInventory);
+}
+
+export function rememberedIn(state: ClaimsState): Remembered {
+  const { context, kubeconfig, clusterUid: uid, owner, component, allow } = state;
+  const { format, secrets, ...inventory } = JSON.parse(state.__inventory) as StoredInventory;
+  if (format > FORMAT)
+    throw new UserError("damagedRecord", `The stack's state has format ${format}, from a newer berth. Upgrade berth.`);
+  return { cluster: { context, kubeconfig, uid }, owner, component, allow, inventory, secrets };
+}

@@ -1,0 +1,35 @@
+import type { Pod, PodSpec, Workload } from "../../kube/objects.ts";
+
+export interface KindedWorkload extends Workload {
+  kind: string;
+}
+
+/** What an add-on's pods will look like once its operators have passed a change on. It is all that the guards know of it. */
+export interface Forecast {
+  /** The add-on, as people call it. */
+  title: string;
+  namespace: string;
+  /** What a pool says so that the add-on's volumes mount on its nodes, and so that the add-on itself runs there. */
+  poolSettings: Record<"mount" | "host", string>;
+  workloads: readonly KindedWorkload[];
+  /** Stand-ins for the pods of daemons that are scaled down for now, and must be able to come back. */
+  restingPods: readonly Pod[];
+  /** These two give the very same spec if the pods are not going to be replaced. */
+  templateAfter(workload: Workload): PodSpec;
+  specAfter(pod: Pod): PodSpec;
+  /** The driver whose volumes it mounts, if the workload is a CSI node plugin. */
+  driverOf(workload: Workload): string | undefined;
+  /** Whether the pod only goes where others of the add-on go, and so needs no node of its own. */
+  isFollower(pod: Pod): boolean;
+}
+
+/** The workloads that get new pods. */
+export function restarting(forecast: Forecast): KindedWorkload[] {
+  return forecast.workloads.filter(
+    (workload) => workload.spec.replicas !== 0 && forecast.templateAfter(workload) !== workload.spec.template.spec,
+  );
+}
+
+export function forecastFor({ metadata }: Pod | Workload, forecasts: readonly Forecast[]): Forecast | undefined {
+  return forecasts.find(({ namespace }) => namespace === metadata.namespace);
+}

@@ -1,0 +1,58 @@
+import { UserError } from "../../base/errors.ts";
+import { listNames } from "../../base/text.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { type KubeObject, nameOf } from "../../kube/objects.ts";
+import type { Run } from "../steps/run.ts";
+import { claimantOf, ownerOf } from "./claimant.ts";
+import type { IsPlaceholder } from "./draft.ts";
+import { type Intent, merge } from "./merge.ts";
+import type { Source, Write } from "./plan.ts";
+import { rewriteAll } from "./write.ts";
+
+/** An intent can be carried out in two halves, so that other work comes between adding the new and lifting the stale. */
+export type Phase = "add" | "lift" | "both";
+
+export function inPhase(phase: Phase, intent: Intent): Intent {
+  const { release, handOver, ...adding } = intent;
+  return { add: adding, lift: { release, handOver }, both: intent }[phase];
+}
+
+export function lifts({ intent }: Write): boolean {
+  return Boolean(intent.release ?? intent.handOver);
+}
+
+export function listSource<T extends KubeObject>(api: KubeApi, { only, ...collection }: Source): Promise<T[]> {
+  return api.list<T>(collection, { fieldSelector: only && `metadata.name=${only}` });
+}
+
+/** The write that each object is to get. */
+export function writesByName(writes: readonly Write[]): Map<string, Write> {
+  return new Map(writes.flatMap((write) => write.names.map((name) => [name, write] as const)));
+}
+
+/** The merge for a write. A conflict is an error here, because the plan had none. */
+export function mergeLive<T extends KubeObject>(
+  object: T,
+  claimant: string,
+  intent: Intent,
+  isPlaceholder?: IsPlaceholder,
+): T {
+  const { after, conflicts } = merge(object, claimant, intent, isPlaceholder);
+  const [taken] = conflicts;
+  if (!taken) return after;
+  const others = listNames(taken.claimants.map(ownerOf));
+  throw new UserError("conflict", `Stack ${others} has just claimed ${taken.slot} with another value.`);
+}
+
+/** Carries out one phase of some writes on the objects as they are now. Lifting goes through the sources backwards. */
+export async function applyWrites(run: Run, part: string, writes: readonly Write[], phase: Phase): Promise<void> {
+  const claimant = claimantOf(run.stack, part);
+  const due = phase === "lift" ? writes.filter(lifts).toReversed() : writes;
+  for (const same of Map.groupBy(due, ({ source }) => JSON.stringify(source)).values()) {
+    const [{ source }, byName] = [same[0] as Write, writesByName(same)];
+    await rewriteAll(run, source, await listSource(run.api, source), (object) => {
+      const write = byName.get(nameOf(object));
+      return write ? mergeLive(object, claimant, inPhase(phase, write.intent)) : object;
+    });
+  }
+}

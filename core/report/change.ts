@@ -1,0 +1,40 @@
+import type { Json } from "../../base/json.ts";
+import type { Slot } from "../../base/slot.ts";
+import type { ObjectRef } from "../../kube/collections.ts";
+import type { Finding } from "./finding.ts";
+
+/** Why a value changes, with the note that a reader gets. */
+export const CAUSES = {
+  wanted: undefined,
+  drift: "drift",
+  scaffolding: "restates a default",
+  adopted: "moved here by an upgrade, and berth's from now on",
+  migrated: "hand-written, moved here for good",
+  released: "undone",
+  restored: "restored",
+  record: "only berth's record changes",
+  created: "new",
+  deleted: "deleted",
+  default: "nodeservice default",
+  later: "for nodes that join later",
+  consequence: "as a result",
+} as const;
+
+export type Cause = keyof typeof CAUSES;
+
+/** One value that changes on one object. A side that is missing means that the slot is empty then. */
+export interface Change {
+  object: ObjectRef;
+  /** Where the value is not a field of the object, such as a kubelet's setting, this is its name. */
+  slot: Slot;
+  from?: Json;
+  to?: Json;
+  cause: Cause;
+  isSecret: boolean;
+}
+
+/** What a run does, and what that means. */
+export interface Report<Code extends string = string> {
+  changes: Change[];
+  findings: Finding<Code>[];
+}

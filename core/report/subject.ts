@@ -1,0 +1,47 @@
+import type { Slot } from "../../base/slot.ts";
+import { type Collection, NODES } from "../../kube/collections.ts";
+import type { KubeObject } from "../../kube/objects.ts";
+
+/** Something that a finding is about. */
+export type Subject =
+  | { type: "node"; name: string }
+  | { type: "pod"; namespace: string; name: string; node?: string }
+  | { type: "workload"; kind: string; namespace: string; name: string }
+  | { type: "object"; kind: string; namespace?: string; name: string }
+  | { type: "entry"; kind: string; name: string; slot: Slot }
+  /** A key, a path or a component. */
+  | { type: "name"; name: string };
+
+export function nodeSubject(node: KubeObject | string): Subject {
+  return { type: "node", name: typeof node === "string" ? node : node.metadata.name };
+}
+
+export function podSubject({ metadata: { namespace = "", name } }: KubeObject, node?: string): Subject {
+  return { type: "pod", namespace, name, ...(node !== undefined && { node }) };
+}
+
+export function workloadSubject({ kind, metadata: { namespace = "", name } }: KubeObject & { kind: string }): Subject {
+  return { type: "workload", kind, namespace, name };
+}
+
+export function objectSubject({ kind }: Pick<Collection, "kind">, object: KubeObject): Subject {
+  const { namespace, name } = object.metadata;
+  return kind === NODES.kind ? nodeSubject(name) : { type: "object", kind, ...(namespace && { namespace }), name };
+}
+
+export function nameSubject(name: string): Subject {
+  return { type: "name", name };
+}
+
+export function subjectText(subject: Subject): string {
+  switch (subject.type) {
+    case "pod":
+      return `${subject.namespace}/${subject.name}${subject.node === undefined ? "" : ` on ${subject.node}`}`;
+    case "object":
+      return `${subject.kind} ${subject.name}`;
+    case "entry":
+      return `${subject.slot} on ${subject.kind} ${subject.name}`;
+    default:
+      return subject.name;
+  }
+}

@@ -1,0 +1,35 @@
+import { UserError } from "../../../../base/errors.ts";
+import { nodeSubject } from "../../../../core/report/subject.ts";
+import type { Run } from "../../../../core/steps/run.ts";
+import { waitFor } from "../../../../core/steps/wait.ts";
+import type { Taint } from "../../../../kube/objects.ts";
+import { discoverOdf } from "../discover.ts";
+import { about } from "../findings.ts";
+import { lookAt, type OdfNow, outstandingIn } from "./readiness.ts";
+import { routesOf } from "../routes.ts";
+import type { Wanted } from "../wanted.ts";
+
+export interface OdfWait {
+  wanted: Wanted;
+  stallTimeoutMs: number;
+}
+
+/** Holds back the taints until ODF can live with them. */
+export async function untilHeld(
+  { wanted, stallTimeoutMs }: OdfWait,
+  newTaints: ReadonlyMap<string, readonly Taint[]>,
+  run: Run,
+): Promise<void> {
+  const advice = "No taint was applied. Fix the cause and run pulumi up again: it goes on from here.";
+  const { odf, workloads } = await discoverOdf(run.api);
+  if (!odf) throw new UserError("refused", `ODF's Subscription has gone since this run was planned.\n${advice}`);
+  const aim = { namespace: odf.namespace, wanted, routes: routesOf(odf, workloads).routes };
+
+  let now = undefined as OdfNow | undefined;
+  const outstanding = async (): Promise<string[]> => outstandingIn((now = await lookAt(run.api, aim, newTaints)));
+  // A DaemonSet rolls over all nodes in an order of its own, and may reach these last.
+  const headway = (): number =>
+    now?.workloads.reduce((sum, { status }) => sum + (status?.updatedNumberScheduled ?? 0), 0) ?? 0;
+  await waitFor({ what: "ODF", stallTimeoutMs, outstanding, headway, advice }, run);
+  run.warn(about(now?.down.filter((name) => newTaints.has(name)).map(nodeSubject) ?? [], "odfNotWaitedFor"));
+}

@@ -1,0 +1,111 @@
+import { listNames } from "../../../base/text.ts";
+import type { OverlayCode } from "../../../core/overlay/findings.ts";
+import { type Catalog, type CodeOf, makersOf } from "../../../core/report/finding.ts";
+import { ROOK_CONFIG } from "./objects.ts";
+import { NEWEST, OLDEST, type Release, releaseText } from "./releases.ts";
+
+/** What an installation that is under way does not have yet. */
+export type Lack = "StorageCluster" | "Driver" | "ConfigMap";
+
+const LACKS: Record<Lack, string> = {
+  StorageCluster: "StorageCluster",
+  Driver: "CSI Driver",
+  ConfigMap: `ConfigMap ${ROOK_CONFIG}`,
+};
+
+const REFUSAL = { level: "refusal", topic: "odf" } as const;
+const WARNING = { level: "warning", topic: "odf" } as const;
+
+const unfinished = ({ namespace, lacks }: { namespace: string; lacks: Lack }): { message: string; cure: string } => ({
+  message: `ODF in ${namespace} has no ${LACKS[lacks]} yet.`,
+  cure: "Run pulumi up again when it is there, to give it its tolerations.",
+});
+
+export const ODF_FINDINGS = {
+  odfNotFound: {
+    ...REFUSAL,
+    words: () => ({
+      message: "berth:odf asks for ODF, but the cluster has no Subscription to the package odf-operator.",
+      cure: "Install ODF first, or take berth:odf out of the stack file.",
+    }),
+  },
+  odfReleaseUnknown: {
+    ...REFUSAL,
+    words: ({ namespace, isSubscribed }: { namespace: string; isSubscribed: boolean }) => ({
+      message: `ODF in ${namespace} is half installed: ${isSubscribed ? "its Subscription has installed nothing yet" : "it has no Subscription to odf-operator"}, so its release is unknown. Finish the installation first.`,
+    }),
+  },
+  odfTooOld: {
+    ...REFUSAL,
+    words: ({ release }: { release: Release }) => ({
+      message: `This is ODF ${releaseText(release)}, and berth needs ${releaseText(OLDEST)} or later.`,
+    }),
+  },
+  odfSubscribedTwice: {
+    ...REFUSAL,
+    words: ({ namespaces }: { namespaces: string[] }) => ({
+      message: `odf-operator is subscribed to more than once, in ${listNames(namespaces)}. Keep one.`,
+    }),
+  },
+  odfUpgrading: {
+    ...REFUSAL,
+    words: ({ release, laggard, at }: { release: Release; laggard: string; at: Release }) => ({
+      message: `ODF is being upgraded: odf-operator is at ${releaseText(release)} and ${laggard} at ${releaseText(at)}. The two releases read tolerations differently, so run again when it is done.`,
+    }),
+  },
+  requiredOdfUnfinished: { ...REFUSAL, words: unfinished },
+  odfUnfinished: { ...WARNING, words: unfinished },
+  odfTooNew: {
+    ...WARNING,
+    words: ({ release }: { release: Release }) => ({
+      message: `berth does not know ODF ${releaseText(release)}, and treats it as ${releaseText(NEWEST)}.`,
+    }),
+  },
+  odfCsiIsFixed: {
+    ...WARNING,
+    words: () => ({
+      message: "In provider mode, ODF 4.16 has no setting for the tolerations of its CSI plugins.",
+      cure: "It has one from 4.17.",
+    }),
+  },
+  storageClustersElsewhere: {
+    ...WARNING,
+    words: () => ({ message: "StorageClusters outside ODF's namespace get no tolerations" }),
+  },
+  placementKeysEmpty: {
+    ...WARNING,
+    words: () => ({
+      message:
+        "These keys under the StorageCluster's spec.placement are empty, which switches their default placement off. A toleration would switch it back on, so they get none",
+      cure: "If the default node affinity and spreading may come back, delete the key.",
+    }),
+  },
+  odfRestarts: { level: "note", topic: "restarts", words: () => ({ message: "These ODF workloads will restart" }) },
+  odfLeftAlone: {
+    level: "note",
+    topic: "stays",
+    words: () => ({
+      message: "berth:odf is false, so the tolerations from earlier runs stay as they are on",
+      cure: "A destroy takes them off. So does an up without berth:odf, once no pool needs them.",
+    }),
+  },
+  taintBlocksOdf: {
+    level: "warning",
+    topic: "coverage",
+    words: ({ taint, pool, isListed }: { taint: string; pool: string; isListed: boolean }) => ({
+      message: `The taint ${taint} keeps ODF's CSI plugins off these nodes of pool ${pool}, so no ODF volume mounts there`,
+      cure: isListed
+        ? "berth has no way to give them the toleration here."
+        : `Add to berth:pools.${pool}: tolerate: ["${taint}"]`,
+    }),
+  },
+  odfNotWaitedFor: {
+    level: "warning",
+    topic: "down",
+    words: () => ({ message: "These nodes are not Ready, so berth did not wait for their CSI plugins" }),
+  },
+} as const satisfies Catalog;
+
+export type OdfCode = CodeOf<typeof ODF_FINDINGS> | OverlayCode;
+
+export const { about, finding } = makersOf(ODF_FINDINGS);

@@ -1,0 +1,90 @@
+import { assessImpact } from "../core/guards/assess.ts";
+import { readImpactInput } from "../core/guards/impact-input.ts";
+import { applyWrites, lifts } from "../core/overlay/apply.ts";
+import type { Rewrite } from "../core/overlay/write.ts";
+import { assertNoSafetyCheckSkipped, Checks } from "../core/steps/checks.ts";
+import { enforce } from "../core/steps/enforce.ts";
+import type { Run } from "../core/steps/run.ts";
+import { ADD_ONS } from "../features/addons/index.ts";
+import { applyNodeService, NODESERVICE_PART } from "../features/nodeservice/index.ts";
+import { applyPools, nodeRewrite, POOLS_PART } from "../features/pools/index.ts";
+import { applyThresholds, THRESHOLDS_PART } from "../features/thresholds/index.ts";
+import type { Node } from "../kube/objects.ts";
+import { requirePermissions } from "../kube/permissions.ts";
+import { forecastsOf, planAddOns } from "./draft.ts";
+import { covers } from "./goal.ts";
+import type { Planned } from "./index.ts";
+import type { Plan } from "./plan.ts";
+import { readSnapshot } from "./snapshot.ts";
+
+/** A plan younger than this is as good as a new read, which takes about as long on a large cluster. */
+const FRESH_MS = 2000;
+
+/** Runs the guards once more, on the cluster as it is now, for what is left of the plan. Gives the nodes that it read. */
+async function checkAgain(plan: Plan, rewrite: Rewrite<Node>, refusal: string, run: Run): Promise<Node[]> {
+  const { goal, strayTaints } = plan;
+  const checks = new Checks();
+  const { nodes, addOns } = await readSnapshot(run.api, goal, checks);
+  const pools = goal.config.pools.map((pool) => ({ pool, nodes: [] }));
+  const forecasts = forecastsOf(planAddOns(goal, addOns, pools, strayTaints));
+  const changes = nodes.map((before) => ({ before, after: rewrite(before) }));
+  const impact = await readImpactInput(run.api, changes, forecasts, checks);
+  assertNoSafetyCheckSkipped(checks.skipped);
+  enforce(assessImpact(impact), refusal, run.stack);
+  return nodes;
+}
+
+/** Gives the add-ons their tolerations, and waits until those hold. Tells whether there was anything to wait for. */
+async function addTolerations({ addOns, newTaints }: Plan, run: Run): Promise<boolean> {
+  for (const { part, writes } of addOns) await applyWrites(run, part, writes, "add");
+  const awaited = addOns.filter(({ wait, isAdding }) => wait && (isAdding || newTaints.length > 0 || run.isResuming));
+  for (const { part, wait } of awaited) {
+    await ADD_ONS.find((addOn) => addOn.part === part)?.untilHeld(wait, new Map(newTaints), run);
+  }
+  return awaited.length > 0;
+}
+
+async function writeNodes({ plan, basis }: Planned, run: Run): Promise<void> {
+  if (plan.pools.writes.length === 0) return;
+  const refusal = "Pods have come to these nodes while berth waited, so no node was changed.";
+  const isFresh = basis && Date.now() - basis.at < FRESH_MS;
+  const nodes = isFresh ? basis.nodes : await checkAgain(plan, nodeRewrite(plan.pools, run.stack), refusal, run);
+  await applyPools(plan.pools, nodes, run);
+}
+
+async function liftTolerations(plan: Plan, run: Run): Promise<void> {
+  if (!plan.addOns.some(({ writes }) => writes.some(lifts))) return;
+  await checkAgain(plan, (node) => node, "The cluster has changed while berth ran, so no toleration was lifted.", run);
+  for (const { part, writes } of plan.addOns) await applyWrites(run, part, writes, "lift");
+}
+
+/** Make before break: tolerations, a wait for them to take hold, the nodes, and only then the stale tolerations. */
+async function applyToNodesAndAddOns({ plan: whole, basis }: Planned, run: Run): Promise<void> {
+  const plan = { ...whole, addOns: whole.addOns.filter(({ part }) => covers(whole.goal, part)) };
+  const hasWaited = await addTolerations(plan, run);
+  if (covers(plan.goal, POOLS_PART)) await writeNodes({ plan, basis: hasWaited ? undefined : basis }, run);
+  await liftTolerations(plan, run);
+}
+
+export function refuseIfUnsafe({ goal, findings }: Plan): void {
+  enforce(
+    findings,
+    `berth refuses this ${goal.isDestroy ? "destroy" : "change"}, and has written nothing.`,
+    goal.stack,
+  );
+}
+
+/** Carries a plan out in the safe order, which a destroy goes through backwards. All checks come before any write. */
+export async function applyPlan(planned: Planned, run: Run): Promise<void> {
+  const { plan } = planned;
+  refuseIfUnsafe(plan);
+  if (plan.isDue) assertNoSafetyCheckSkipped(plan.findings);
+  await requirePermissions(run.api, plan.permissions);
+
+  const steps = [
+    () => applyToNodesAndAddOns(planned, run),
+    () => covers(plan.goal, NODESERVICE_PART) && applyNodeService(plan.nodeservice, run),
+    () => covers(plan.goal, THRESHOLDS_PART) && applyThresholds(plan.thresholds, run),
+  ];
+  for (const step of plan.goal.isDestroy ? steps.toReversed() : steps) await step();
+}

@@ -1,0 +1,79 @@
+import { placeOf } from "../base/slot.ts";
+import type { Forecast } from "../core/guards/forecast.ts";
+import { findLostEntries } from "../core/overlay/inventory.ts";
+import type { PlannedObject } from "../core/overlay/plan.ts";
+import { ADD_ONS, type AddOnCode, type AddOnPlan } from "../features/addons/index.ts";
+import type { NodeServiceRequest } from "../features/nodeservice/index.ts";
+import { planPools, type PoolsPlan, type PoolWithNodes } from "../features/pools/index.ts";
+import { type ThresholdRequest, THRESHOLDS_PART } from "../features/thresholds/index.ts";
+import { holdsTaints } from "../kube/list-items.ts";
+import type { Node, Taint } from "../kube/objects.ts";
+import { addOnQuery, type Goal } from "./goal.ts";
+
+/** By part: what each add-on's `read` gave. */
+export type AddOnSnapshots = ReadonlyMap<string, unknown>;
+
+export type PlannedAddOn = AddOnPlan<AddOnCode, unknown> & { part: string };
+
+/** The first half of a plan: what happens to nodes and add-ons. That decides what else has to be read. */
+export interface Draft {
+  pools: PoolsPlan;
+  addOns: PlannedAddOn[];
+  strayTaints: Taint[];
+  /** All that the two above look at. */
+  objects: PlannedObject[];
+  nodeservice: NodeServiceRequest;
+  thresholds: ThresholdRequest;
+}
+
+export function planAddOns(
+  goal: Goal,
+  snapshots: AddOnSnapshots,
+  members: readonly PoolWithNodes[],
+  strayTaints: readonly Taint[],
+): PlannedAddOn[] {
+  return ADD_ONS.map((addOn) => {
+    const { part } = addOn;
+    const request = { ...addOnQuery(goal, part), stack: goal.stack, members, strayTaints };
+    return { part, ...addOn.plan(request, snapshots.get(part)) };
+  });
+}
+
+export function forecastsOf(addOns: readonly PlannedAddOn[]): Forecast[] {
+  return addOns.flatMap(({ forecast }) => forecast ?? []);
+}
+
+export function draftPlan(goal: Goal, nodes: readonly Node[], snapshots: AddOnSnapshots): Draft {
+  const { stack, config, inventory, isDestroy } = goal;
+  const runsNodeservice = config.nodeservice !== undefined;
+  const pools = planPools({ stack, pools: config.pools, runsNodeservice, accepted: inventory?.members }, nodes);
+  const strayTaints = findLostEntries(pools.overlay, inventory?.claims ?? []).flatMap(({ slot, value }) =>
+    holdsTaints(placeOf(slot).path) && value ? (value as Taint) : [],
+  );
+  const addOns = planAddOns(goal, snapshots, pools.members, strayTaints);
+
+  // An up writes the nodes before these two, and a destroy after them.
+  const later = {
+    stack,
+    nodes: isDestroy ? nodes : pools.overlay.objects.map(({ after }) => after),
+    image: { image: config.image, imagePullSecrets: config.imagePullSecrets },
+  };
+  return {
+    pools,
+    addOns,
+    strayTaints: [...new Map(strayTaints.map((taint) => [JSON.stringify(taint), taint])).values()],
+    objects: [...addOns, pools].flatMap(({ overlays }) => overlays.flatMap(({ objects }) => objects)),
+    nodeservice: {
+      ...later,
+      config: config.nodeservice,
+      pools: config.pools,
+      isKnown: inventory?.runsNodeservice ?? false,
+    },
+    thresholds: {
+      ...later,
+      pools: pools.members.map(({ pool: { name, eviction }, nodes: members }) => ({ name, eviction, nodes: members })),
+      isDestroy,
+      hasClaims: inventory?.claims.some(({ part }) => part === THRESHOLDS_PART) ?? false,
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { GUARD_FINDINGS } from "../core/guards/findings.ts";
+import { OVERLAY_FINDINGS } from "../core/overlay/findings.ts";
+import type { Consent } from "../core/report/consent.ts";
+import { type Catalog, type CodeOf, type Finding, makersOf } from "../core/report/finding.ts";
+import { worded, type WordedFinding } from "../core/report/text.ts";
+import { CHECK_FINDINGS } from "../core/steps/checks.ts";
+import { ADD_ON_FINDINGS } from "../features/addons/index.ts";
+import { NODESERVICE_FINDINGS } from "../features/nodeservice/index.ts";
+import { POOL_FINDINGS } from "../features/pools/index.ts";
+import { THRESHOLD_FINDINGS } from "../features/thresholds/index.ts";
+
+/** Every finding that a plan can have. */
+export const FINDINGS = {
+  ...CHECK_FINDINGS,
+  ...OVERLAY_FINDINGS,
+  ...GUARD_FINDINGS,
+  ...POOL_FINDINGS,
+  ...ADD_ON_FINDINGS,
+  ...NODESERVICE_FINDINGS,
+  ...THRESHOLD_FINDINGS,
+  consentNotNeeded: {
+    level: "warning",
+    topic: "consent",
+    words: ({ consent }: { consent: Consent }) => ({
+      message: `This run does not need consent to ${consent}.`,
+      cure: "Take it away, so that it does not let a later change through unseen.",
+    }),
+  },
+} as const satisfies Catalog;
+
+export type FindingCode = CodeOf<typeof FINDINGS>;
+
+export const { finding } = makersOf(FINDINGS);
+
+export function inWords(each: Finding): WordedFinding {
+  return worded(each, FINDINGS);
+}

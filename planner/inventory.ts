@@ -1,0 +1,22 @@
+import type { Claimed } from "../core/overlay/inventory.ts";
+import type { PodImage } from "../core/settings/image.ts";
+import type { AcceptedMembers } from "../features/pools/index.ts";
+
+/**
+ * What Pulumi's state knows of a component's work. It is stored before the first write, so it covers a run that was
+ * killed, and a destroy has nothing else to go by. Users have this in their state.
+ */
+export interface Inventory {
+  claims: Claimed[];
+  members: AcceptedMembers;
+  runsNodeservice: boolean;
+  /** For the pods that take thresholds off hosts. */
+  image: PodImage;
+  /** Only where it does not cover every part: those that it does. */
+  listedParts?: string[];
+}
+
+/** With no inventory at all, nothing that the cluster records is known to be the stack's. */
+export function listsPart(inventory: Inventory | undefined, part: string): boolean {
+  return inventory?.listedParts?.includes(part) ?? true;
+}

@@ -1,0 +1,132 @@
+import { assessImpact } from "../core/guards/assess.ts";
+import { findCompetingControllers } from "../core/guards/competing-controllers.ts";
+import { newTaintsOf } from "../core/guards/node-changes.ts";
+import { only } from "../core/overlay/claimant.ts";
+import {
+  claimsOf,
+  findLeftovers,
+  findLostEntries,
+  findPredecessorsEntries,
+  reportLostEntries,
+} from "../core/overlay/inventory.ts";
+import type { OverlayPlan } from "../core/overlay/plan.ts";
+import { claimedSlots } from "../core/overlay/views.ts";
+import type { Report } from "../core/report/change.ts";
+import { applyConsent, type Finding, gather } from "../core/report/finding.ts";
+import type { AddOnWork } from "../features/addons/index.ts";
+import { NODESERVICE_PART, type NodeServiceWork, planNodeService } from "../features/nodeservice/index.ts";
+import { POOLS_PART, type PoolsPlan, type PoolsWork } from "../features/pools/index.ts";
+import { type AksSetting, planThresholds, THRESHOLDS_PART, type ThresholdWork } from "../features/thresholds/index.ts";
+import { nameOf, type Taint } from "../kube/objects.ts";
+import type { Permission } from "../kube/permissions.ts";
+import type { Draft } from "./draft.ts";
+import { finding, type FindingCode } from "./findings.ts";
+import { covers, type Goal } from "./goal.ts";
+import { type Inventory, listsPart } from "./inventory.ts";
+import type { Details } from "./snapshot.ts";
+
+export interface BerthOutputs {
+  /** How many nodes each pool has. */
+  pools: Record<string, number>;
+  /** By pool, on AKS: the eviction setting for its agent pool, and whether the nodes have it. */
+  aks?: Record<string, AksSetting>;
+}
+
+/** What a run does, and all that it takes to do it. It is plain JSON, and holds secrets as they are. */
+export interface Plan extends Report<FindingCode> {
+  goal: Goal;
+  /** Whether there is anything to write or to wait for. */
+  isDue: boolean;
+  permissions: Permission[];
+  addOns: (AddOnWork<unknown> & { part: string })[];
+  strayTaints: Taint[];
+  /** By node: the taints that wait for the add-ons. */
+  newTaints: [node: string, taints: Taint[]][];
+  pools: PoolsWork;
+  nodeservice: NodeServiceWork;
+  thresholds: ThresholdWork;
+  /** To be stored before the first write. */
+  inventory: Inventory;
+  /** How many entries the component has afterwards. */
+  entries: number;
+  outputs: BerthOutputs;
+}
+
+/** Holds what the ledgers say against what state says. */
+function checkInventory(goal: Goal, overlays: readonly OverlayPlan[]): Finding<FindingCode>[] {
+  const { inventory } = goal;
+  const known = inventory?.claims ?? [];
+  const covered = overlays.filter(({ part }) => covers(goal, part));
+  return [
+    ...gather(covered.flatMap((overlay) => findLeftovers(overlay, known, listsPart(inventory, overlay.part)))),
+    ...reportLostEntries(covered.flatMap((overlay) => findLostEntries(overlay, known))),
+    ...(inventory ? [] : gather(overlays.flatMap((overlay) => findPredecessorsEntries(overlay, goal.declared ?? [])))),
+  ];
+}
+
+function findUnneededConsent({ stack }: Goal, findings: readonly Finding[]): Finding<FindingCode>[] {
+  const unneeded = stack.consent.filter((consent) => !findings.some((each) => each.consent === consent));
+  return unneeded.map((consent) => finding("consentNotNeeded", { consent }));
+}
+
+function newTaintsIn({ overlay }: PoolsPlan): Plan["newTaints"] {
+  const all = overlay.objects.map((change): [string, Taint[]] => [nameOf(change.before), newTaintsOf(change)]);
+  return all.filter(([, taints]) => taints.length > 0);
+}
+
+function countEntries({ objects, claimant }: OverlayPlan): number {
+  return objects.reduce((sum, { after }) => sum + claimedSlots(after, only(claimant)).length, 0);
+}
+
+/** The second half of planning, which is as pure as the first. */
+export function finishPlan(goal: Goal, draft: Draft, details: Details): Plan {
+  const { pools, addOns, strayTaints } = draft;
+  const nodeservice = planNodeService(draft.nodeservice, details.nodeservice);
+  const thresholds = planThresholds(draft.thresholds, details.thresholds);
+  // Where state has no word on the nodeservice, one that is running is not thereby a leftover.
+  if (!listsPart(goal.inventory, NODESERVICE_PART))
+    nodeservice.findings = nodeservice.findings.filter(({ consent }) => consent !== "leftovers");
+
+  const features = [
+    ...addOns,
+    { ...pools, part: POOLS_PART },
+    { ...nodeservice, part: NODESERVICE_PART },
+    { ...thresholds, part: THRESHOLDS_PART },
+  ];
+  const applied = features.filter(({ part }) => covers(goal, part));
+  const overlays = features.flatMap((feature) => feature.overlays);
+  const findings = [
+    ...checkInventory(goal, overlays),
+    ...features.flatMap((feature): Finding<FindingCode>[] => feature.findings),
+    ...assessImpact(details.impact),
+    ...(goal.isDestroy ? [] : findCompetingControllers(draft.objects, details.machines)),
+    ...details.skipped,
+  ];
+  return {
+    goal,
+    changes: applied.flatMap(({ changes }) => changes),
+    findings: [
+      ...applyConsent(findings, goal.stack.consent),
+      ...(goal.isDestroy ? [] : findUnneededConsent(goal, findings)),
+    ],
+    isDue: applied.some(({ isDue }) => isDue),
+    permissions: applied.flatMap(({ permissions }) => permissions),
+    addOns: addOns.map(({ part, work }) => ({ part, ...work })),
+    strayTaints,
+    newTaints: newTaintsIn(pools),
+    pools: pools.work,
+    nodeservice: nodeservice.work,
+    thresholds: thresholds.work,
+    inventory: {
+      claims: claimsOf(overlays, goal.inventory?.claims ?? []),
+      members: pools.accepted,
+      runsNodeservice: nodeservice.isOnCluster,
+      image: draft.thresholds.image,
+    },
+    entries: overlays.reduce((sum, overlay) => sum + countEntries(overlay), 0),
+    outputs: {
+      pools: Object.fromEntries(pools.members.map(({ pool, nodes }) => [pool.name, nodes.length])),
+      aks: thresholds.aks,
+    },
+  };
+}

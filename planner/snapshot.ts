@@ -1,0 +1,46 @@
+import { readMachines } from "../core/guards/competing-controllers.ts";
+import { type ImpactInput, readImpactInput } from "../core/guards/impact-input.ts";
+import type { Checks } from "../core/steps/checks.ts";
+import { ADD_ONS } from "../features/addons/index.ts";
+import { type NodeServiceSnapshot, readNodeService } from "../features/nodeservice/index.ts";
+import { readThresholds, type ThresholdSnapshot } from "../features/thresholds/index.ts";
+import type { KubeApi } from "../kube/api.ts";
+import { readNodes } from "../kube/cluster.ts";
+import { NODES } from "../kube/collections.ts";
+import type { KubeObject, Node } from "../kube/objects.ts";
+import { type AddOnSnapshots, type Draft, forecastsOf } from "./draft.ts";
+import { addOnQuery, type Goal } from "./goal.ts";
+
+// All that planning reads. It comes in two parts, because pods and kubelets are read only where a change could hurt one.
+
+export interface Snapshot {
+  nodes: Node[];
+  addOns: AddOnSnapshots;
+}
+
+export interface Details {
+  impact?: ImpactInput;
+  machines: KubeObject[];
+  nodeservice: NodeServiceSnapshot;
+  thresholds: ThresholdSnapshot;
+  skipped: Checks["skipped"];
+}
+
+export async function readSnapshot(api: KubeApi, goal: Goal, checks: Checks): Promise<Snapshot> {
+  const [nodes, ...addOns] = await Promise.all([
+    // A cluster that has outgrown berth's limits can still be restored.
+    goal.isDestroy ? api.list<Node>(NODES) : readNodes(api),
+    ...ADD_ONS.map(async (addOn) => [addOn.part, await addOn.read(api, addOnQuery(goal, addOn.part), checks)] as const),
+  ]);
+  return { nodes, addOns: new Map(addOns) };
+}
+
+export async function readDetails(api: KubeApi, draft: Draft, checks: Checks): Promise<Details> {
+  const [impact, machines, nodeservice, thresholds] = await Promise.all([
+    readImpactInput(api, draft.pools.overlay.objects, forecastsOf(draft.addOns), checks),
+    readMachines(api, draft.objects, checks),
+    readNodeService(api, draft.nodeservice, checks),
+    readThresholds(api, draft.thresholds, checks),
+  ]);
+  return { impact, machines, nodeservice, thresholds, skipped: checks.skipped };
+}

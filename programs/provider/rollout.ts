@@ -1,0 +1,69 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import type { RolloutState } from "../../components/state/resources.ts";
+import { applyPlan } from "../../planner/apply.ts";
+import type { Checked, Operation } from "./operation.ts";
+import { logAs, partialFailure, toWire, unwrapped, type Wire } from "./sdk.ts";
+
+type Outputs = Partial<Record<keyof RolloutState, unknown>>;
+
+function checkedFor(inputs: Wire, { checked }: Operation): Checked | undefined {
+  return checked.get(String(inputs["__claims"]));
+}
+
+/** As the engine compares inputs: a secret equals its value, and null equals nothing. */
+function comparable(inputs: Wire): unknown {
+  return JSON.parse(JSON.stringify(unwrapped(inputs), (_, value: unknown) => value ?? undefined));
+}
+
+/** Logs the plan. It refuses to go alone: state would not know what it writes, and a destroy could not undo that. */
+export async function checkRollout(urn: string, olds: Wire, news: Wire, operation: Operation): Promise<Wire> {
+  const checked = checkedFor(news, operation);
+  if (!checked) {
+    throw new Error(
+      "This run leaves out the claims that the rollout goes with, so berth has written nothing. " +
+        `Add --target '${String(news["__claims"])}', or run with no --target or --exclude.`,
+    );
+  }
+  if (!checked.planned) return news;
+  const { plan } = checked.planned;
+  await operation.messages(urn, plan.goal.stack.secrets).plan(plan);
+  const inputs = toWire({ ...news, summary: plan.outputs });
+  checked.hasNewInputs = !isDeepStrictEqual(comparable(olds), comparable(inputs));
+  return inputs;
+}
+
+/**
+ * Whether the Rollout has to run. The plan has read the cluster, so drift counts with no refresh.
+ * Where the inputs differ it gives no answer, because the engine then finds that itself, and shows only what differs.
+ */
+export function rolloutDiffers(olds: Outputs, news: Wire, operation: Operation): boolean | undefined {
+  const checked = checkedFor(news, operation);
+  if (!checked) return false; // a refresh asks this too
+  const { planned, hasNewInputs } = checked;
+  if (hasNewInputs) return undefined;
+  if (!planned || planned.plan.isDue || olds.__revision === undefined) return true;
+  return !isDeepStrictEqual([olds.__applied, olds.summary], [planned.settings, news["summary"]]);
+}
+
+/** Creates or updates. If it fails, it is stored as unfinished, and the next `up` goes on from there. */
+export async function applyRollout(
+  urn: string,
+  olds: Outputs,
+  news: Wire,
+  operation: Operation,
+): Promise<{ id: string; outs: Wire }> {
+  const { planned } = checkedFor(news, operation) ?? {};
+  if (!planned) throw new Error("The engine applies settings that berth has not planned.");
+  const { goal, isDue } = planned.plan;
+  const [id, messages] = [goal.stack.cluster.uid, operation.messages(urn, goal.stack.secrets)];
+  const isResuming = olds.__revision === undefined;
+  try {
+    await applyPlan(planned, operation.run(planned.api, goal.stack, messages, isResuming));
+  } catch (error) {
+    await logAs(urn, "error", messages.errorText(error));
+    throw partialFailure(id, toWire({ __applied: olds.__applied } satisfies Outputs));
+  }
+  const __revision = isDue || isResuming ? randomUUID() : olds.__revision;
+  return { id, outs: toWire({ summary: news["summary"], __applied: planned.settings, __revision } satisfies Outputs) };
+}
