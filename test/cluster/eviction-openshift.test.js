@@ -25,7 +25,6 @@ const [INFRA, WORKERS] = [["infra-1", "infra-2"], ["worker-1"]];
 const MEMORY = { memoryAvailable: "750Mi" };
 const WITH_MEMORY = { ...DEFAULT_SIGNALS, "memory.available": "750Mi" };
 const infra = (eviction = MEMORY) => ({ infra: { nodes: INFRA, eviction } });
-const workers = (eviction) => ({ workers: { nodes: WORKERS, eviction } });
 
 describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ? "the real CRDs" : "small CRDs: the real ones are not here"})`, () => {
   let cluster, operator, overrides;
@@ -274,7 +273,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
 
   it("keeps worker's thresholds from the pools that inherit from it", async () => {
     const stack = evictionStack(cluster);
-    const disk = workers({ nodeFsAvailable: "15%" });
+    const disk = { workers: { nodes: WORKERS, eviction: { nodeFsAvailable: "15%" } } };
     assert.match(
       (await stack.plan(disk)).refusal,
       /infra inherits from worker, so the thresholds also reach: infra-1, infra-2/,

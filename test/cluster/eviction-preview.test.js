@@ -22,6 +22,7 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
 
   before(async () => {
     cluster = await startTunnelledCluster({ controllers: false });
+    await cluster.create("/api/v1/namespaces/default/serviceaccounts", { metadata: { name: "default" } });
     const onAks = { "kubernetes.azure.com/agentpool": "nodepool1" };
     for (const [name, labels, status] of [
       ["host-1"],
@@ -89,7 +90,6 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
   });
 
   it("needs consent where the pods' requests would no longer fit", async () => {
-    await cluster.create("/api/v1/namespaces/default/serviceaccounts", { metadata: { name: "default" } });
     const containers = [
       { name: "main", image: "database", resources: { requests: { memory: "62Gi", "ephemeral-storage": "100Gi" } } },
     ];
