@@ -27,7 +27,7 @@ const MODULE = {
   plugins: [withoutUnusedClasses],
 };
 
-/** The ledger's module imports a YAML parser that no pod calls. It would be most of the bundle. */
+/** The ledger's module imports a YAML parser that the agent never calls. It would be most of its bundle. */
 const withoutUnusedYaml = {
   name: "without-unused-yaml",
   /** @param {import("esbuild").PluginBuild} bundler */
@@ -36,7 +36,7 @@ const withoutUnusedYaml = {
 };
 
 /** Minified code holds no path, so every machine makes the same, and no `up` restarts pods for nothing. */
-const FOR_A_POD = { ...COMMON, format: "cjs", minify: true, legalComments: "none", plugins: [withoutUnusedYaml] };
+const FOR_A_POD = { ...COMMON, format: "cjs", minify: true, legalComments: "none" };
 
 /** By the file that it becomes. Users' projects name `index.js` and `provider/`. */
 const BUNDLES = {
@@ -44,7 +44,7 @@ const BUNDLES = {
   "components/index.js": { ...MODULE, entryPoints: ["components/index.ts"] },
   "provider/bundle.js": { ...MODULE, entryPoints: ["programs/provider/main.ts"], external: [] },
   "cli/bundle.js": { ...MODULE, entryPoints: ["programs/cli/main.ts"] },
-  "agent.cjs": { ...FOR_A_POD, entryPoints: ["programs/agent/main.ts"] },
+  "agent.cjs": { ...FOR_A_POD, entryPoints: ["programs/agent/main.ts"], plugins: [withoutUnusedYaml] },
   "kubelet-editor.cjs": { ...FOR_A_POD, entryPoints: ["programs/kubelet-editor/main.ts"] },
 };
 

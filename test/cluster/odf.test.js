@@ -121,7 +121,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
     await cluster.upgradeOdf("4.19");
     const output = await succeeds(stack.up(NO_PREVIEW));
     assert.match(output, /csi-plugin\.tolerations: xyz=true:NoSchedule → \(none\)/);
-    assert.match(output, /nodePlugin\.tolerations: .*xyz=true:NoSchedule \(moved here by ODF/);
+    assert.match(output, /nodePlugin\.tolerations: .*xyz=true:NoSchedule \(moved here by an upgrade/);
     assert.equal(await readyPlugins(cluster, "infra-1"), 2);
     await succeeds(stack.destroy(NO_PREVIEW));
     assert.doesNotMatch(JSON.stringify(await snapshot(cluster, { odf: true })), /xyz|berth/);
