@@ -1,11 +1,11 @@
 import { Command, Option } from "commander";
 import { UserError } from "../../base/errors.ts";
-import type { DriftOptions } from "./drift/command.ts";
-import type { InitOptions } from "./init/command.ts";
 import { PACKAGE } from "../../base/package.ts";
-import type { ReleaseOptions } from "./release/command.ts";
-import type { ReviewOptions } from "./review/command.ts";
-import type { StatusOptions } from "./status/command.ts";
+import { drift, type DriftOptions } from "./drift/command.ts";
+import { init, type InitOptions } from "./init/command.ts";
+import { release, type ReleaseOptions } from "./release/command.ts";
+import { review, type ReviewOptions } from "./review/command.ts";
+import { status, type StatusOptions } from "./status/command.ts";
 import { tell } from "./terminal.ts";
 
 const stack = (): Option => new Option("-s, --stack <name>", "the Pulumi stack (default: the selected one)");
@@ -16,7 +16,7 @@ const kubeconfig = (): Option =>
 const format = (...choices: string[]): Option =>
   new Option("--format <format>", "what to print").choices(choices).default(choices[0]);
 
-/** Runs one command and gives its exit code. Each loads its own code, so that none waits for what another needs. */
+/** Runs one command and gives its exit code. */
 export async function run(argv: readonly string[]): Promise<number> {
   let exitCode = 0;
   const berth = new Command("berth")
@@ -32,7 +32,7 @@ export async function run(argv: readonly string[]): Promise<number> {
     .addOption(kubeconfig())
     .option("--workflows", "also write GitHub workflows that review, apply and watch every stack")
     .action(async (options: InitOptions) => {
-      exitCode = await (await import("./init/command.ts")).init(options);
+      exitCode = await init(options);
     });
 
   command(
@@ -46,21 +46,21 @@ export async function run(argv: readonly string[]): Promise<number> {
     .option("--kubelets", "ask each kubelet for its eviction thresholds (needs nodes/proxy)")
     .addOption(format("text", "json", "html"))
     .action(async (options: StatusOptions) => {
-      exitCode = await (await import("./status/command.ts")).status(options);
+      exitCode = await status(options);
     });
 
   command("review", "print the preview as a pull-request comment", "0; 1 if refused, with the report all the same")
     .addOption(stacks())
     .addOption(format("markdown", "json"))
     .action(async (options: ReviewOptions) => {
-      exitCode = await (await import("./review/command.ts")).review(options);
+      exitCode = await review(options);
     });
 
   command("drift", "show what differs from the last up", "0; 2 on drift")
     .addOption(stacks())
     .addOption(format("text", "json"))
     .action(async (options: DriftOptions) => {
-      exitCode = await (await import("./drift/command.ts")).drift(options);
+      exitCode = await drift(options);
     });
 
   command("release", "drop a stack's claims and leave its entries in place", "0; 1 if you answer no")
@@ -70,7 +70,7 @@ export async function run(argv: readonly string[]): Promise<number> {
     .addOption(kubeconfig())
     .option("-y, --yes", "do not ask")
     .action(async (options: ReleaseOptions) => {
-      exitCode = await (await import("./release/command.ts")).release(options);
+      exitCode = await release(options);
     });
 
   // A reader such as `head` may leave early.

@@ -1,15 +1,15 @@
-import { STORAGE_LABEL } from "../../features/addons/odf/defaults.ts";
+import { STORAGE_LABEL } from "../../features/addons/odf/index.ts";
 import type { Labels } from "../../kube/objects.ts";
-
-const ROLE_PREFIX = "node-role.kubernetes.io/";
+import {
+  AKS_POOL_LABEL,
+  EKS_POOL_LABEL,
+  GKE_POOL_LABEL,
+  KARPENTER_POOL_LABEL,
+  ROLE_PREFIX,
+} from "../../kube/well-known.ts";
 
 /** A cloud's or an autoscaler's name for the group that made a node, and that keeps its labels and taints. */
-export const AGENT_POOL_LABELS = [
-  "kubernetes.azure.com/agentpool",
-  "eks.amazonaws.com/nodegroup",
-  "cloud.google.com/gke-nodepool",
-  "karpenter.sh/nodepool",
-];
+export const AGENT_POOL_LABELS = [AKS_POOL_LABEL, EKS_POOL_LABEL, GKE_POOL_LABEL, KARPENTER_POOL_LABEL];
 
 const MANAGED_PREFIX =
   /(^|\.)(kubernetes\.io|k8s\.io|x-k8s\.io|openshift\.io|rook\.io|ceph\.com|azure\.com|amazonaws\.com|aws\.com|google\.com|gke\.io|ibm-cloud\.com|karpenter\.sh|k8s\.aws|nvidia\.com|kubevirt\.io|ovn\.org|cattle\.io|k3s\.io)\//;

@@ -1,7 +1,10 @@
 import { resolve } from "node:path";
+import { redactor } from "../../core/report/redact.ts";
 import type { ClusterAddress } from "../../kube/address.ts";
 import { KubeApi } from "../../kube/api.ts";
-import type { Stack } from "./stack/stack.ts";
+import { redactingErrors } from "./secrets.ts";
+import { connect, openStack, type Stack } from "./stack/stack.ts";
+import { openWorkspace, selectedStack } from "./stack/workspace.ts";
 import { progress } from "./terminal.ts";
 
 export interface TargetOptions extends ClusterAddress {
@@ -19,21 +22,19 @@ export async function onTarget<T>(options: TargetOptions, work: (target: Target)
   const { stack: asked, context, kubeconfig } = options;
   async function start(target: Target): Promise<T> {
     const reading = `Reading the cluster of context ${(await target.api.identity()).context}`;
-    progress(target.stack?.hide(reading) ?? reading);
+    progress(target.stack ? redactor(target.stack.secrets)(reading) : reading);
     return work(target);
   }
   if (asked === undefined && (context ?? kubeconfig) !== undefined)
     return start({ api: new KubeApi({ context, kubeconfig }) });
 
   const flags = { context, kubeconfig: kubeconfig && resolve(kubeconfig) };
-  const { openWorkspace, selectedStack } = await import("./stack/workspace.ts");
-  const { connect, hidingErrors, openStack } = await import("./stack/stack.ts");
   const workspace = await openWorkspace();
   const name = asked ?? (await selectedStack(workspace));
   progress(`Reading stack ${name}`);
   const stack = await openStack(workspace, name);
-  return hidingErrors(
-    stack,
-    connect(stack, stack.sites, flags).then((api) => start({ api, stack })),
+  return redactingErrors(
+    stack.secrets,
+    connect(stack, stack.components, flags).then((api) => start({ api, stack })),
   );
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cp } from "node:fs/promises";
+import { cp, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { berth, berthJson } from "../support/berth.js";
 import { useCluster } from "../support/cluster.js";
@@ -90,7 +90,7 @@ describe("berth review, drift and release", () => {
     await fails(berth(stack, ["drift"], unselected), /No stack is selected/);
   });
 
-  it("show a refusal that only the provider can make", async () => {
+  it("show a refusal that takes the state to make", async () => {
     await stack.configure({ pools: { infra: INFRA, typo: { selector: "role=infar" } } });
     const { exitCode, json } = await berthJson(stack, ["review"]);
     const refusals = json.stacks[0].findings.filter(({ level }) => level === "refusal");
@@ -103,12 +103,10 @@ describe("berth review, drift and release", () => {
       new NodePools("own", { pools: { a: { nodes: "gpu-1", labels: { k: "hushed" } } } }, { secret: true });`;
     const own = await newStack(cluster, {}, { program });
     await cp(join(stack.directory, "state"), join(own.directory, "state"), { recursive: true });
-    const { json } = await berthJson(own, ["review"]);
+    const { json } = await berthJson(own, ["review"], { env: { BERTH_ALLOW: "leftovers" } });
     assert.deepEqual(linesOf(json.stacks[0].changes), ["[secret] label k: undefined → [secret]"]);
-    assert.deepEqual(
-      json.stacks[0].findings.map(({ topic, names }) => [topic, names]),
-      [["removal", ["berth"]]],
-    );
+    const [entries, removal, ...others] = json.stacks[0].findings;
+    assert.deepEqual([entries.topic, removal.topic, removal.names, others], ["leftovers", "removal", ["berth"], []]);
   });
 
   it("all refuse another cluster", async () => {
@@ -126,11 +124,33 @@ describe("berth review, drift and release", () => {
   });
 
   it("hide a secret that only an unfinished up has written", async () => {
-    const own = await newStack(cluster, { owner: "cut/off", pools: { a: { nodes: "storage-1" } } });
+    const settings = { owner: "cut/off", pools: { a: { nodes: ["storage-1", "worker-2"] } } };
+    const own = await newStack(cluster, settings);
     await succeeds(own.pulumi(["config", "set", "--secret", "--path", "berth:pools.a.labels.k", "half-applied"]));
-    await succeeds(own.up({ args: ["--skip-preview", "--exclude", "**::berth-gate"] }));
-    await own.configure({ owner: "cut/off", pools: { a: { nodes: "storage-1" } } });
+    const proxy = await startProxy(cluster, ({ method, path }) =>
+      method === "PATCH" && path.includes("/nodes/worker-2") ? { status: 422 } : undefined,
+    );
+    await fails(own.up({ ...NO_PREVIEW, env: { KUBECONFIG: proxy.kubeconfig } }), /1 Node still to write/);
+    await own.configure(settings);
     assert.match(await succeeds(berth(own, ["status"])), /^storage-1 .* k=\[secret\]$/m);
+    await fails(berth(own, ["drift"]), /no finished up/);
+  });
+
+  it("hide the secrets of every stack where they read none", async () => {
+    const alone = await newStack(cluster);
+    const run = (...args) => berth(alone, [...args, "--context", cluster.context]);
+    const [json, page, claims] = await Promise.all([
+      succeeds(run("status", "--format", "json")),
+      succeeds(run("status", "--format", "html")),
+      fails(
+        berth(alone, ["release", "--context", cluster.context, "--owner", "cut/off"], { input: "n\n" }),
+        /label k: \[secret\]/,
+      ),
+    ]);
+    const init = await succeeds(run("init", "--stack", "described"));
+    const file = await readFile(join(alone.directory, "Pulumi.described.yaml"), "utf8");
+    assert.match(json, /"tenant": "\[secret\]"/);
+    assert.doesNotMatch(json + page + claims + init + file, /first-secret|half-applied/);
   });
 
   it("release a program's components one owner at a time, and say that a destroy still undoes the other", async () => {

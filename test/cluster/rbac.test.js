@@ -54,7 +54,10 @@ describe("the identities of docs/permissions.md, running the scripts of the work
     await succeeds(writesNothing(cluster, () => runStep("berth-review.yml", "Preview", "reader")));
     const comment = await readFile(join(temp, "review.md"), "utf8");
     assert.match(comment, /^## ✅ Can be applied: `test`/);
-    assert.match(comment, /label tier: \(none\) → infra[^]*DaemonSet hpe-nodesvc\/nodeservice: create/);
+    assert.match(
+      comment,
+      /label tier: \(none\) → infra[^]*DaemonSet hpe-nodesvc\/nodeservice\n {2}image: \(none\) → \S+ \(new\)/,
+    );
   });
 
   it("do not let the reader apply, read a Secret or reach a kubelet", async () => {
@@ -99,7 +102,7 @@ describe("the identities of docs/permissions.md, running the scripts of the work
     assert.match(summary, /^ {6}label tier: edge → infra/m);
     assert.match(
       summary,
-      /^ {4}DaemonSet hpe-nodesvc\/nodeservice: changed \(spec.updateStrategy.rollingUpdate.maxUnavailable\)$/m,
+      /^ {4}DaemonSet hpe-nodesvc\/nodeservice\n {6}spec.updateStrategy.rollingUpdate.maxUnavailable: 7 → \S+ \(drift\)$/m,
     );
     await cluster.kubectl("label", "node", "infra-1", "tier=infra", "--overwrite");
   });
@@ -111,7 +114,8 @@ describe("the identities of docs/permissions.md, running the scripts of the work
     );
     const before = await snapshot(cluster);
     await succeeds(berth(stack, ["release", "--yes"], as("deployer")));
-    await succeeds(stack.destroy({ ...as("deployer"), args: ["--skip-preview"] }));
+    const output = await succeeds(stack.destroy({ ...as("deployer"), args: ["--skip-preview"] }));
+    assert.match(output, /cannot undo them[^]*Unless berth release did this/);
 
     assert.deepEqual(await cluster.list("/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets"), []);
     for (const [name, { labels, annotations, spec }] of Object.entries(await snapshot(cluster))) {

@@ -1,6 +1,4 @@
 import { findingText, groupText } from "../../../core/report/text.ts";
-import { printable } from "../../../base/text.ts";
-import { resourceText } from "../resource-text.ts";
 import { onEachStack } from "../stack/each.ts";
 import { paint, print, printJson, tell } from "../terminal.ts";
 import { failedDrift, findDrift, type StackDrift } from "./drift.ts";
@@ -10,16 +8,12 @@ export interface DriftOptions {
   format: "text" | "json";
 }
 
-function driftText({ stack, verdict, groups, resources, findings }: StackDrift): string {
+function driftText({ stack, verdict, groups, findings }: StackDrift): string {
   const title =
     verdict === "drift"
       ? paint(`Stack ${stack} has drifted. Its last up, run again, would change:`, "yellow")
       : paint(`Stack ${stack} is as its last up left it.`, "green");
-  const objects = resources.map((resource) => {
-    const operation = resource.operation === "update" ? "changed" : "gone";
-    return printable(resourceText({ ...resource, operation }));
-  });
-  return [title, ...groups.map(groupText), ...objects, ...findings.map(findingText)].join("\n");
+  return [title, ...groups.map(groupText), ...findings.map(findingText)].join("\n");
 }
 
 export async function drift({ stack, format }: DriftOptions): Promise<number> {

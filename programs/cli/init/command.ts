@@ -1,22 +1,26 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { MACHINES } from "../../../core/guards/competing-controllers.ts";
-import { PROJECT_FILES } from "../../../components/plugin-entry.ts";
-import { findingText } from "../../../core/report/text.ts";
-import { type Finding, ifPermitted } from "../../../core/report/report.ts";
-import type { ClusterAddress } from "../../../kube/address.ts";
 import { UserError } from "../../../base/errors.ts";
-import { contextsOf } from "../../../kube/kubeconfig.ts";
-import { count, listNames } from "../../../base/text.ts";
 import { PACKAGE_ROOT } from "../../../base/package.ts";
+import { count, listNames } from "../../../base/text.ts";
+import { PROJECT_FILES } from "../../../components/plugin-entry.ts";
+import { MACHINES } from "../../../core/guards/competing-controllers.ts";
+import type { Finding } from "../../../core/report/finding.ts";
+import { redactor } from "../../../core/report/redact.ts";
+import { findingText, worded, type WordedFinding } from "../../../core/report/text.ts";
+import type { ClusterAddress } from "../../../kube/address.ts";
+import { contextsOf } from "../../../kube/kubeconfig.ts";
 import { ownersOf } from "../release/claims.ts";
-import { readSnapshot, survey } from "../status/survey.ts";
+import { secretsOn } from "../secrets.ts";
+import { ledgerHoldersIn, readSnapshot, survey } from "../status/survey.ts";
 import { onTarget, type Target } from "../target.ts";
 import { paint, print, tell } from "../terminal.ts";
+import { finding, INIT_FINDINGS } from "./findings.ts";
 import { keepersAmong } from "./groups.ts";
 import { describePools } from "./pools.ts";
 import { INSTALLED, requireRoomForProject, whyCiCannotInstall, writeProject, writeWorkflows } from "./project.ts";
 import { configIn, type Description, readStackFile, stackFileText } from "./stack-file.ts";
+import { withoutSecrets } from "./without-secrets.ts";
 
 export interface InitOptions extends ClusterAddress {
   stack: string;
@@ -28,9 +32,10 @@ function addressFrom(config: Record<string, unknown>, flags: ClusterAddress, fil
   function choose(key: keyof ClusterAddress): string | undefined {
     const [written, flag] = [config[`kubernetes:${key}`], flags[key]];
     if (written === undefined || (typeof written !== "string" && flag !== undefined)) return flag;
-    if (typeof written !== "string") throw new UserError(`kubernetes:${key} is a secret in ${file}. Add --${key}.`);
+    if (typeof written !== "string")
+      throw new UserError("usage", `kubernetes:${key} is a secret in ${file}. Add --${key}.`);
     if ((flag ?? written) !== written)
-      throw new UserError(`${file} has another kubernetes:${key}. Leave --${key} out.`);
+      throw new UserError("usage", `${file} has another kubernetes:${key}. Leave --${key} out.`);
     return written;
   }
   return { context: choose("context"), kubeconfig: choose("kubeconfig") };
@@ -41,26 +46,26 @@ function chooseContext(address: ClusterAddress): string {
   if (address.context !== undefined) return address.context;
   const [only, ...others] = contextsOf(address);
   if (only === undefined)
-    throw new UserError("There is no kubeconfig with a context. Set KUBECONFIG, or add --kubeconfig.");
-  if (others.length > 0) throw new UserError(`Name the cluster with --context: ${listNames([only, ...others])}.`);
+    throw new UserError("usage", "There is no kubeconfig with a context. Set KUBECONFIG, or add --kubeconfig.");
+  if (others.length > 0)
+    throw new UserError("usage", `Name the cluster with --context: ${listNames([only, ...others])}.`);
   return only;
 }
 
 async function describeCluster({ api }: Target): Promise<Pick<Description, "pools" | "findings">> {
   const snapshot = await readSnapshot(api);
-  const [status, machines] = await Promise.all([
-    survey(api, snapshot),
-    ifPermitted("the search for what Machines set", api.list(MACHINES), snapshot.skipped),
-  ]);
-  const { pools, findings } = describePools({ ...snapshot, keeperOf: keepersAmong(machines) });
-  const objects = [...snapshot.nodes, ...(snapshot.discovery.odf?.live ?? []).flatMap((live) => live.objects)];
-  const others = [...new Set(objects.flatMap(ownersOf))].map((owner): Finding => ({
-    level: "warning",
-    topic: "claims",
-    message: `Stack ${owner} has claims on this cluster, and this file leaves them out.`,
-    cure: "If that is this very stack, get its old file back instead: an up with this one would undo them.",
-  }));
-  return { pools, findings: [...others, ...status.findings, ...findings] };
+  const machines = await snapshot.checks.optional("the search for what Machines set", api.list(MACHINES));
+  const status = await survey(api, snapshot);
+  const holders = ledgerHoldersIn(snapshot);
+  const secrets = secretsOn(holders);
+  const { pools, findings } = describePools({
+    nodes: withoutSecrets(snapshot.nodes, secrets.certain),
+    discovery: snapshot.discovery,
+    keeperOf: keepersAmong(machines),
+  });
+  const claims = ownersOf(holders).map((owner) => finding("claimsLeftOut", { owner }));
+  const inWords = (each: Finding): WordedFinding => worded(each, INIT_FINDINGS);
+  return { pools, findings: redactor(secrets)([...claims.map(inWords), ...status.findings, ...findings.map(inWords)]) };
 }
 
 function nextSteps(stack: string, hasStack: boolean): string[] {
@@ -79,12 +84,13 @@ function warnOfCi(): void {
 
 export async function init({ stack, workflows, context, kubeconfig }: InitOptions): Promise<number> {
   if (!/^([\w.-]+\/){0,2}[\w.-]{1,100}$/.test(stack))
-    throw new UserError(`"${stack}" cannot name a stack. Use letters, digits, "-", "_" and ".".`);
+    throw new UserError("usage", `"${stack}" cannot name a stack. Use letters, digits, "-", "_" and ".".`);
   const file = `Pulumi.${stack.replace(/.*\//, "")}.yaml`;
   const document = readStackFile(file);
   const config = configIn(document);
   if (Object.keys(config).some((key) => key.startsWith("berth:"))) {
-    if (!workflows) throw new UserError(`${file} has berth's settings already. Name another --stack, or delete them.`);
+    if (!workflows)
+      throw new UserError("usage", `${file} has berth's settings already. Name another --stack, or delete them.`);
     print(paint(`Wrote ${listNames(writeWorkflows()) || "nothing: the workflows are there already"}.`));
     warnOfCi();
     return 0;
@@ -103,7 +109,7 @@ export async function init({ stack, workflows, context, kubeconfig }: InitOption
 
   print(paint(`Wrote ${file}, with ${count(pools.length, "pool")}: ${listNames(pools.map(({ name }) => name))}.`));
   if (others.length > 0) print(paint(`Wrote ${listNames(others)}.`));
-  for (const finding of findings) print(`${paint("found:", "yellow")} ${findingText(finding)}`);
+  for (const each of findings) print(`${paint("found:", "yellow")} ${findingText(each)}`);
   print(paint(["", "Next:", ...nextSteps(stack, hasStack).map((step) => `  ${step}`)].join("\n")));
   if (workflows) warnOfCi();
   return 0;

@@ -1,10 +1,11 @@
 import { MACHINE_ANNOTATION, nodeAsMachineWants } from "../../../core/guards/competing-controllers.ts";
 import type { KubeObject, Node, Taint } from "../../../kube/objects.ts";
 import { isTransient, taintText } from "../../../kube/taints.ts";
-import { itemSlot, read } from "../../../core/overlay/access.ts";
+import { itemSlot } from "../../../kube/list-items.ts";
+import { read } from "../../../core/overlay/access.ts";
 import { ownerOf } from "../../../core/overlay/claimant.ts";
 import { readLedger } from "../../../core/overlay/ledger.ts";
-import type { Slot } from "../../../core/overlay/slot.ts";
+import type { Slot } from "../../../base/slot.ts";
 import { agentPoolOf, rolesOf } from "../node-labels.ts";
 
 /** Who keeps the entry in a slot of a node, if it is not the cluster's owners by hand. */

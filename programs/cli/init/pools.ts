@@ -1,11 +1,11 @@
-import { MOST_POOLS } from "../../../features/pools/schema.ts";
-import type { PoolSettings } from "../../../features/pools/settings.ts";
-import { about, type Finding } from "../../../core/report/report.ts";
-import { STORAGE_LABEL } from "../../../features/addons/odf/defaults.ts";
-import type { Discovery } from "../../../features/addons/odf/discover.ts";
+import { count, listNames } from "../../../base/text.ts";
+import type { Finding } from "../../../core/report/finding.ts";
+import { nodeSubject } from "../../../core/report/subject.ts";
+import { type Discovery, STORAGE_LABEL } from "../../../features/addons/odf/index.ts";
+import { MOST_POOLS, type PoolSettings } from "../../../features/pools/index.ts";
 import { nameOf, type Node } from "../../../kube/objects.ts";
 import { taintText } from "../../../kube/taints.ts";
-import { count, listNames } from "../../../base/text.ts";
+import { about } from "./findings.ts";
 import { type Group, groupNodes, type KeeperOf, nameFor } from "./groups.ts";
 import { odfUseOf } from "./odf-use.ts";
 import { matching, selectorFor, takesPlainNodes } from "./selector.ts";
@@ -53,19 +53,8 @@ function describePool(group: Group, name: string, { nodes, discovery, keeperOf }
     ...((odf.use !== "mount" || odf.notes.length > 0) && { odf: odf.use }),
   };
   const notes = { tolerate: [`Set by ${listNames(keepers)}. berth never writes these.`], odf: odf.notes };
-  const findings = about(isByName ? names : [], {
-    level: "warning",
-    topic: "taints",
-    ...(isAmbiguous
-      ? {
-          message: `Pool ${name} goes by name, because other nodes with the same roles and labels have other taints than`,
-          cure: "If those were missed, use a selector. Otherwise give these nodes a label of their own.",
-        }
-      : {
-          message: `Pool ${name} goes by name, because a selector would also taint any new node with no more labels than`,
-          cure: "Give these nodes a label of their own, and select by it.",
-        }),
-  });
+  const why = isAmbiguous ? "taintsDifferInRole" : "taintedNodesUnlabelled";
+  const findings = about(isByName ? members.map(nodeSubject) : [], why, { pool: name });
   return [{ name, settings, note: `${count(names.length, "node")}: ${listNames(names, 5)}`, notes }, findings];
 }
 
@@ -74,13 +63,9 @@ export function describePools(cluster: Cluster): { pools: DescribedPool[]; findi
   const groups = groupNodes(cluster.nodes, cluster.keeperOf);
   const taken = new Set<string>();
   const described = groups.slice(0, MOST_POOLS).map((group) => describePool(group, nameFor(group, taken), cluster));
-  const leftOut = groups.slice(MOST_POOLS).flatMap(({ nodes }) => nodes.map(nameOf));
-  const message = `A stack has at most ${MOST_POOLS} pools, so these nodes are left out`;
+  const leftOut = groups.slice(MOST_POOLS).flatMap(({ nodes }) => nodes.map(nodeSubject));
   return {
     pools: described.map(([pool]) => pool).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })),
-    findings: [
-      ...described.flatMap(([, findings]) => findings),
-      ...about(leftOut, { level: "warning", topic: "size", message }),
-    ],
+    findings: [...described.flatMap(([, findings]) => findings), ...about(leftOut, "tooManyPools")],
   };
 }

@@ -35,7 +35,7 @@ function readManifest(): Manifest {
   try {
     return existsSync("package.json") ? (JSON.parse(readFileSync("package.json", "utf8")) as Manifest) : {};
   } catch (error) {
-    throw new UserError(`package.json cannot be read: ${messageOf(error)}`);
+    throw new UserError("config", `package.json cannot be read: ${messageOf(error)}`);
   }
 }
 
@@ -43,7 +43,8 @@ function readManifest(): Manifest {
 export function requireRoomForProject(): void {
   const { main } = readManifest();
   const code = [main, "index.js", "index.ts"].find((file) => file !== undefined && existsSync(file));
-  if (code) throw new UserError(`This folder has a program of its own (${code}). Run berth init in an empty one.`);
+  if (code)
+    throw new UserError("usage", `This folder has a program of its own (${code}). Run berth init in an empty one.`);
 }
 
 /** Writes a project that runs the installed package, into the current folder. */

@@ -1,10 +1,11 @@
 import type { Labels, Node } from "../../../kube/objects.ts";
 import { matchesAll, parseSelector } from "../../../kube/selectors.ts";
+import { OS_LABEL } from "../../../kube/well-known.ts";
 import { AGENT_POOL_LABELS, isRoleLabel } from "../node-labels.ts";
 
 const MOST_TERMS = 4;
 /** Every kubelet sets it. */
-const ANY_NODE = "kubernetes.io/os";
+const ANY_NODE = OS_LABEL;
 
 /** They tell nodes apart by accident, or change by themselves. A selector on them would not hold for the next node. */
 const ACCIDENTAL =

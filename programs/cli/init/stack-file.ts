@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { type Document, isMap, isScalar, isSeq, parseDocument, Scalar, type YAMLMap } from "yaml";
-import { findingText } from "../../../core/report/text.ts";
-import type { Finding } from "../../../core/report/report.ts";
+import { findingText, type WordedFinding } from "../../../core/report/text.ts";
 import type { ClusterAddress } from "../../../kube/address.ts";
 import { UserError } from "../../../base/errors.ts";
 import { printable } from "../../../base/text.ts";
@@ -15,14 +14,14 @@ export interface Description {
   /** The path to the JSON Schema. */
   schema: string;
   pools: readonly DescribedPool[];
-  findings: readonly Finding[];
+  findings: readonly WordedFinding[];
 }
 
 /** The file that `pulumi stack init` may have made, or an empty one. Pulumi reads dates and `1_000` as YAML 1.1 does. */
 export function readStackFile(path: string): Document {
   const document: Document = parseDocument(existsSync(path) ? readFileSync(path, "utf8") : "", { compat: "yaml-1.1" });
   const [error] = document.errors;
-  if (error) throw new UserError(`${path} is not YAML: ${error.message.split("\n")[0] ?? ""}`);
+  if (error) throw new UserError("config", `${path} is not YAML: ${error.message.split("\n")[0] ?? ""}`);
   return document;
 }
 

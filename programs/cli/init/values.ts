@@ -1,4 +1,4 @@
-import type { PoolSettings } from "../../../features/pools/settings.ts";
+import type { PoolSettings } from "../../../features/pools/index.ts";
 import {
   COMPUTE,
   DATA_PLATFORM,
@@ -8,14 +8,15 @@ import {
 } from "../../../features/nodeservice/contract/keys.ts";
 import { plainName } from "../../../core/settings/syntax.ts";
 import type { Node } from "../../../kube/objects.ts";
-import { holdsDefault } from "../../../core/overlay/defaults.ts";
-import { slotOf } from "../../../core/overlay/slot.ts";
+import { holdsDefault } from "../../../features/nodeservice/contract/defaults.ts";
+import { slotOf } from "../../../base/slot.ts";
+import { ZONE_LABEL } from "../../../kube/well-known.ts";
 import { isManagedLabel } from "../node-labels.ts";
 import type { KeeperOf } from "./groups.ts";
 import { sharedLabels } from "./selector.ts";
 
 const FLAGS = { compute: COMPUTE, dataplatform: DATA_PLATFORM, usenode: USE_NODE } as const;
-const RACK_LABELS = ["topology.rook.io/rack", "topology.kubernetes.io/zone"];
+const RACK_LABELS = ["topology.rook.io/rack", ZONE_LABEL];
 
 /** Pulumi takes a map with only this key for an encrypted value. */
 const CIPHERTEXT_KEY = "secure";

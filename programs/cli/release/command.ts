@@ -1,13 +1,17 @@
-import { requirePermissions } from "../../../kube/cluster.ts";
-import { DAEMON_SET, NAMESPACE, ownerOf } from "../../../features/nodeservice/contract/names.ts";
-import { DAEMON_SETS, within } from "../../../kube/collections.ts";
 import { UserError } from "../../../base/errors.ts";
 import { count, listNames } from "../../../base/text.ts";
+import type { Listing } from "../../../core/overlay/plan.ts";
 import { rewriteAll } from "../../../core/overlay/write.ts";
+import { redactor } from "../../../core/report/redact.ts";
+import { DAEMON_SET, NAMESPACE, ownerOf } from "../../../features/nodeservice/contract/names.ts";
+import type { KubeApi } from "../../../kube/api.ts";
+import { DAEMON_SETS, within } from "../../../kube/collections.ts";
+import { requirePermissions } from "../../../kube/permissions.ts";
+import { joinSecrets, redactingErrors, secretsOn } from "../secrets.ts";
 import type { Stack } from "../stack/stack.ts";
 import { onTarget, type Target, type TargetOptions } from "../target.ts";
 import { confirm, paint, print, progress, tell } from "../terminal.ts";
-import { ownersOf, readHoldings } from "./claims.ts";
+import { ownersOf, readLedgerHolders } from "./claims.ts";
 import { claimLines, type Release, released } from "./plan.ts";
 
 export interface ReleaseOptions extends TargetOptions {
@@ -16,8 +20,8 @@ export interface ReleaseOptions extends TargetOptions {
 }
 
 /** The names in state count, because the claims were made under those. A program's components may each have one. */
-function ownersIn({ sites, settings, defaultOwner }: Stack): string[] {
-  if (sites.length > 0) return [...new Set(sites.map(({ owner }) => owner))];
+function ownersIn({ components, settings, defaultOwner }: Stack): string[] {
+  if (components.length > 0) return [...new Set(components.map(({ owner }) => owner))];
   const configured = settings?.["owner"];
   return [typeof configured === "string" ? configured.trim() : defaultOwner];
 }
@@ -31,47 +35,51 @@ function whatFollows({ owner, hasNodeservice }: Release, own: readonly string[])
   return [`pulumi destroy now ${removes}. pulumi up would claim the entries again, with today's values as originals.`];
 }
 
+async function dropClaims(api: KubeApi, held: readonly Listing[], release: Release, yes = false): Promise<void> {
+  await requirePermissions(
+    api,
+    held.map(({ source: { only: name, ...collection } }) => ({ verb: "patch", collection, name })),
+  );
+  if (!yes && !(await confirm("Drop these claims? The entries stay, and berth can no longer undo them.")))
+    throw new UserError("cancelled", "Nothing was released. Answer yes, or add --yes.");
+  const run = { api, signal: new AbortController().signal, progress };
+  for (const { source, objects } of held) await rewriteAll(run, source, objects, (each) => released(each, release));
+}
+
 async function releaseOn({ api, stack }: Target, { owner: asked, yes }: ReleaseOptions): Promise<number> {
   const own = stack ? ownersIn(stack) : [];
-  if (asked === undefined && own.length > 1)
-    throw new UserError(`This stack has claims under several names. Release each with --owner: ${listNames(own)}.`);
+  if (asked === undefined && own.length > 1) {
+    const message = `This stack has claims under several names. Release each with --owner: ${listNames(own)}.`;
+    throw new UserError("usage", message);
+  }
   const owner = asked ?? own[0];
   const { context } = await api.identity();
-  const [holdings, nodeservice] = await Promise.all([
-    readHoldings(api),
+  const [listings, nodeservice] = await Promise.all([
+    readLedgerHolders(api),
     api.get(within(NAMESPACE, DAEMON_SETS), DAEMON_SET),
   ]);
-  const owners = listNames([...new Set(holdings.flatMap(({ objects }) => objects.flatMap(ownersOf)))].sort());
-  if (owner === undefined) throw new UserError(`Name a --stack or an --owner. With claims here: ${owners || "none"}.`);
+  const everything = listings.flatMap(({ objects }) => objects);
+  const owners = listNames(ownersOf(everything));
+  if (owner === undefined)
+    throw new UserError("usage", `Name a --stack or an --owner. With claims here: ${owners || "none"}.`);
 
   const release = { owner, hasNodeservice: nodeservice !== undefined && ownerOf(nodeservice) === owner };
-  const held = holdings
-    .map(({ collection, objects }) => ({
-      collection,
-      objects: objects.filter((each) => released(each, release) !== each),
-    }))
+  const held = listings
+    .map(({ source, objects }) => ({ source, objects: objects.filter((each) => released(each, release) !== each) }))
     .filter(({ objects }) => objects.length > 0);
-  const hidden = (lines: string[]): string[] => stack?.hide(lines) ?? lines;
-  const show = (lines: string[]): void => print(paint(hidden(lines).join("\n")));
+  const secrets = joinSecrets(stack?.secrets, secretsOn(everything));
+  const redact = redactor(secrets);
+  const show = (lines: string[]): void => print(paint(redact(lines).join("\n")));
   if (held.length === 0) {
     show([`${owner} has no claims in the cluster of context ${context}.${owners && ` These have: ${owners}.`}`]);
     return 0;
   }
 
-  const objects = count(held.flatMap((holding) => holding.objects).length, "object");
+  const objects = count(held.flatMap((listing) => listing.objects).length, "object");
   show([`${owner} has claims on ${objects} in the cluster of context ${context}:`, ...claimLines(held, release)]);
-  await requirePermissions(
-    api,
-    held.map(({ collection }) => ({ verb: "patch", collection })),
-  );
-  if (!yes && !(await confirm("Drop these claims? The entries stay, and berth can no longer undo them.")))
-    throw new UserError("Nothing was released. Answer yes, or add --yes.");
-
-  const run = { api, signal: new AbortController().signal, progress };
-  for (const { collection, objects: some } of held)
-    await rewriteAll(run, collection, some, (each) => released(each, release));
+  await redactingErrors(secrets, dropClaims(api, held, release, yes));
   show([`Released ${objects}.`]);
-  for (const line of hidden(whatFollows(release, own))) tell(line);
+  for (const line of redact(whatFollows(release, own))) tell(line);
   return 0;
 }
 

@@ -1,14 +1,16 @@
-import { withEmptyRecord } from "../../../features/nodeservice/contract/footprint.ts";
-import { subjectOf } from "../../../core/overlay/report.ts";
-import { groupTitle } from "../../../core/report/text.ts";
-import { type KubeObject, nameOf } from "../../../kube/objects.ts";
+import type { Slot } from "../../../base/slot.ts";
 import { listNames, printable } from "../../../base/text.ts";
-import { valueText } from "../../../core/overlay/access.ts";
+import { isSame } from "../../../core/overlay/access.ts";
 import { ofStack, ownerOf } from "../../../core/overlay/claimant.ts";
-import { readDefaults } from "../../../core/overlay/defaults.ts";
-import { readLedger } from "../../../core/overlay/ledger.ts";
+import { readLedger, type Row } from "../../../core/overlay/ledger.ts";
+import type { Listing } from "../../../core/overlay/plan.ts";
 import { disowned } from "../../../core/overlay/views.ts";
-import type { Holding } from "./claims.ts";
+import { groupLines, lineOf, slotText } from "../../../core/report/groups.ts";
+import { groupTitle } from "../../../core/report/text.ts";
+import { readDefaults } from "../../../features/nodeservice/contract/defaults.ts";
+import { withEmptyRecord } from "../../../features/nodeservice/contract/footprint.ts";
+import { refTo } from "../../../kube/collections.ts";
+import { type KubeObject, nameOf } from "../../../kube/objects.ts";
 
 export interface Release {
   owner: string;
@@ -26,27 +28,27 @@ export function released<T extends KubeObject>(object: T, release: Release): T {
   return hasFilledIn(object, release) ? withEmptyRecord(unclaimed) : unclaimed;
 }
 
+function claimText(slot: Slot, { before, wrote, secret, by }: Row, owner: string): string {
+  const { subject, from, to } = lineOf({ slot, from: before, to: wrote, cause: "wanted", isSecret: secret ?? false });
+  const claim = to === undefined ? `${slotText(slot)}: absent` : `${subject}: ${to || '""'}`;
+  const others = [...new Set(by.map(ownerOf))].filter((other) => other !== owner);
+  if (others.length > 0) return `${claim} (goes when ${listNames(others)} lets go of it too)`;
+  if (from === undefined || isSame(slot, before, wrote)) return claim;
+  return `${claim} (was ${from || '""'}, which will not come back)`;
+}
+
 function claimsOn(object: KubeObject, release: Release): string[] {
-  const isOwn = ofStack(release.owner);
-  const rows = Object.entries(readLedger(object).entries).filter(([, { by }]) => by.some(isOwn));
-  const entries = rows.map(([slot, { before, wrote, by }]) => {
-    const value = wrote === undefined ? "absent" : valueText(slot, wrote) || '""';
-    const original = before === undefined ? undefined : valueText(slot, before) || '""';
-    const others = [...new Set(by.filter((claimant) => !isOwn(claimant)).map(ownerOf))];
-    const forgotten =
-      original === undefined || original === value ? "" : ` (was ${original}, which will not come back)`;
-    const note = others.length > 0 ? ` (goes when ${listNames(others)} lets go of it too)` : forgotten;
-    return `${subjectOf(slot).replace(/^taint .*/, wrote === undefined ? "$&" : "taint")}: ${value}${note}`;
-  });
+  const rows = Object.entries(readLedger(object).entries).filter(([, { by }]) => by.some(ofStack(release.owner)));
+  const entries = rows.map(([slot, row]) => claimText(slot, row, release.owner));
   return hasFilledIn(object, release) ? [...entries, "the values that the nodeservice filled in"] : entries;
 }
 
-/** The claims, under the objects that have the same ones. */
-export function claimLines(holdings: readonly Holding[], release: Release): string[] {
-  return holdings.flatMap(({ collection: { kind }, objects }) => {
-    const alike = Map.groupBy(objects, (object) => claimsOn(object, release).map(printable).join("\n  "));
-    return [...alike].map(
-      ([claims, same]) => `${groupTitle({ kind, names: same.map(nameOf), changes: [] })}\n  ${claims}`,
-    );
-  });
+/** The claims, under the objects that have them. */
+export function claimLines(listings: readonly Listing[], release: Release): string[] {
+  const lines = listings.flatMap(({ source, objects }) =>
+    objects.flatMap((each) => claimsOn(each, release).map((line) => ({ object: refTo(source, nameOf(each)), line }))),
+  );
+  return groupLines(lines)
+    .flatMap((group) => [groupTitle(group), ...group.changes.map((line) => `  ${line}`)])
+    .map(printable);
 }

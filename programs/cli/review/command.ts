@@ -12,7 +12,7 @@ export interface ReviewOptions {
 export async function review({ stack, format }: ReviewOptions): Promise<number> {
   const stacks = await onEachStack(stack, { doing: "Previewing", run: reviewStack, failed: failedReview });
   const verdict = worstOf(stacks);
-  if (format === "json") printJson({ verdict, stacks });
+  if (format === "json") printJson({ verdict, stacks: stacks.map(({ figures, ...shown }) => shown) });
   else print(comment(stacks));
   return verdict === "failed" || verdict === "refused" ? 1 : 0;
 }

@@ -1,8 +1,9 @@
-import { changeText, groupTitle } from "../../../core/report/text.ts";
-import type { ChangeGroup, Finding } from "../../../core/report/report.ts";
 import { count, listNames } from "../../../base/text.ts";
-import { resourceText } from "../resource-text.ts";
+import type { Level } from "../../../core/report/finding.ts";
+import type { Group } from "../../../core/report/groups.ts";
+import { changeText, groupTitle, type WordedFinding } from "../../../core/report/text.ts";
 import { code, codeBlock, folded, prose } from "./markdown.ts";
+import { resourceText } from "./resources.ts";
 import { type Changes, isEmpty, type StackReview } from "./review.ts";
 import { headline, summaryTable, verdictText } from "./summary.ts";
 
@@ -45,13 +46,13 @@ function cut(lines: readonly string[], most: number): readonly string[] {
   return lines.length > most ? [...lines.slice(0, most), `… ${count(lines.length - most, "more line")}`] : lines;
 }
 
-function statement({ message, names = [] }: Finding, detail: Detail): string {
+function statement({ message, names = [] }: WordedFinding, detail: Detail): string {
   const shown = names.map((name, index) => (index < detail.names ? code(clipped(name, detail)) : ""));
   return prose(clipped(message, detail)) + (names.length > 0 ? `: ${listNames(shown, detail.names)}.` : "");
 }
 
 /** Findings with one cure stand together, above it. */
-function findingList(findings: readonly Finding[], label: string, most: number, detail: Detail): string[] {
+function findingList(findings: readonly WordedFinding[], label: string, most: number, detail: Detail): string[] {
   const items = [...Map.groupBy(findings.slice(0, most), ({ cure }) => cure)].flatMap(([cure, alike]) => [
     ...alike.map((finding) => `- ${label} ${statement(finding, detail)}`),
     ...(cure ? [`  - **Cure:** ${prose(clipped(cure, detail))}`] : []),
@@ -60,7 +61,7 @@ function findingList(findings: readonly Finding[], label: string, most: number, 
 }
 
 function findingsOf({ findings }: StackReview, detail: Detail): string {
-  const atLevel = (level: Finding["level"]): Finding[] => findings.filter((finding) => finding.level === level);
+  const atLevel = (level: Level): WordedFinding[] => findings.filter((finding) => finding.level === level);
   const refusals = [...Map.groupBy(atLevel("refusal"), ({ topic }) => topic).values()];
   const allowed = atLevel("warning").filter(({ consent }) => consent);
   const warnings = atLevel("warning").filter(({ consent }) => !consent);
@@ -77,7 +78,7 @@ function findingsOf({ findings }: StackReview, detail: Detail): string {
   ].join("\n");
 }
 
-function groupLines(group: ChangeGroup, detail: Detail): string[] {
+function linesOf(group: Group, detail: Detail): string[] {
   const short = (value?: string): string | undefined => value && clipped(value, detail);
   const changes = group.changes.map((change) => ({ ...change, from: short(change.from), to: short(change.to) }));
   return [groupTitle(group, detail.names), ...changes.map((change) => `  ${changeText(change)}`)];
@@ -85,7 +86,7 @@ function groupLines(group: ChangeGroup, detail: Detail): string[] {
 
 function changesBlock(title: string, changes: Changes, detail: Detail): string {
   if (isEmpty(changes)) return "";
-  const all = [...changes.groups.flatMap((group) => groupLines(group, detail)), ...changes.resources.map(resourceText)];
+  const all = [...changes.groups.flatMap((group) => linesOf(group, detail)), ...changes.resources.map(resourceText)];
   const lines = cut(all, detail.lines);
   return folded(title, codeBlock(lines), lines.length <= MOST_LINES_UNFOLDED);
 }

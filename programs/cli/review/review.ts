@@ -1,8 +1,16 @@
-import { about, type ChangeGroup, combine, type Finding, isRefusal } from "../../../core/report/report.ts";
-import { planLastUp, refreshedDrift, withoutReruns } from "../stack/last-up.ts";
-import { type Preview, type ResourceChange, runPreview } from "../stack/preview.ts";
-import { hiding } from "../stack/secrets.ts";
+import type { Change } from "../../../core/report/change.ts";
+import { type Finding, isRefusal } from "../../../core/report/finding.ts";
+import { type Group, groupChanges } from "../../../core/report/groups.ts";
+import { redactor } from "../../../core/report/redact.ts";
+import { worded, type WordedFinding } from "../../../core/report/text.ts";
+import { joinSecrets } from "../secrets.ts";
+import { planLastUp } from "../stack/last-up.ts";
 import type { Stack } from "../stack/stack.ts";
+import type { State } from "../stack/state.ts";
+import { type Figures, figuresOf } from "./figures.ts";
+import { findingsOf, REVIEW_FINDINGS, unexplainedErrors } from "./findings.ts";
+import { type Preview, runPreview } from "./preview.ts";
+import { type ResourceChange, resourceChanges } from "./resources.ts";
 import { splitDrift } from "./split.ts";
 
 /** From the worst to the best. `disruptive`: it evicts, reboots or strands, and has the consent to. */
@@ -11,11 +19,11 @@ export type Verdict = (typeof VERDICTS)[number];
 
 export interface Changes {
   /** Of nodes, of ODF's objects and of whatever else berth plans. */
-  groups: ChangeGroup[];
+  groups: Group[];
   resources: ResourceChange[];
 }
 
-/** One stack in what `berth review --format json` prints. */
+/** One stack in what `berth review --format json` prints, which is all but the figures. */
 export interface StackReview {
   stack: string;
   verdict: Verdict;
@@ -23,9 +31,11 @@ export interface StackReview {
   changes: Changes;
   /** What an `up` would change even with the stack file as it was. */
   drift: Changes;
-  findings: Finding[];
+  findings: WordedFinding[];
   /** Why there is no plan. */
   errors: string[];
+  /** Missing where there is no plan. */
+  figures?: Figures;
 }
 
 const NONE: Changes = { groups: [], resources: [] };
@@ -46,52 +56,35 @@ function verdictOf(changes: Changes, drift: Changes, findings: readonly Finding[
   return isEmpty(changes) ? "unchanged" : "changes";
 }
 
-function removalFindings({ dropped }: Preview): Finding[] {
-  const named = (type: string): string[] => dropped.filter((step) => step.type === type).map(({ name }) => name);
-  const warning = { level: "warning", topic: "removal" } as const;
-  const nodeservice = "The nodeservice goes, and takes its labels, annotations and disk lists off every node.";
-  return [
-    ...named("NodeServiceNodes").map(() => ({ ...warning, message: nodeservice })),
-    ...about(
-      named("Gate").map((name) => name.replace(/-gate$/, "")),
-      { ...warning, message: "These components are gone from the program, so all their entries are undone" },
-    ),
-  ];
+/** Why there is no plan, of one component or of any. None if there is one. */
+export function failuresIn(preview: Preview): string[] {
+  if (preview.reports.length === 0) return unexplainedErrors(preview);
+  return [...new Set(preview.reports.flatMap(({ error }) => error ?? []))];
 }
 
-/** What only the provider can tell, such as a selector that never matched, comes as a diagnostic. */
-function findingsOf({ reports, errors, warnings }: Preview): Finding[] {
-  const { findings } = combine(reports);
-  const said = (level: Finding["level"], texts: readonly string[]): Finding[] =>
-    texts.map((text) => ({ level, topic: "provider", message: text.replace(/\s*\n\s*/g, " ") }));
-  const others = errors.filter((error) => !(findings.some(isRefusal) && error.startsWith("berth refuses")));
-  return [...findings, ...said("refusal", others), ...said("warning", warnings)];
-}
-
-export async function reviewStack(stack: Stack): Promise<StackReview> {
-  const preview = await runPreview(stack);
-  if (preview.reports.length === 0 && preview.errors.length > 0) return failedReview(stack.name, ...preview.errors);
-
-  const groups = splitDrift(combine(preview.reports).changes, (await planLastUp(stack, preview.reports)).changes);
-  const earlier = refreshedDrift(stack, preview);
-  const hasDrifted = (each: ResourceChange): boolean =>
-    preview.refreshed.get(each.urn) !== undefined || earlier.includes(each);
-  const resources = withoutReruns(stack, preview);
-  const changes = { groups: groups.changes, resources: resources.filter((each) => !hasDrifted(each)) };
-  const drift = { groups: groups.drift, resources: resources.filter(hasDrifted) };
-  const findings = [...findingsOf(preview), ...removalFindings(preview)];
-
-  // Somebody's own program may call settings secret that neither the config nor state has seen yet.
-  const secret = preview.reports
-    .filter(({ isSecret }) => isSecret)
-    .map(({ settings }): unknown => JSON.parse(settings));
-  const hide = hiding(stack.settings ? [] : secret, stack.written);
-  return hide({
+/** Puts a preview in words, with its secrets still in them. `lastUp` is what the last `up` would change today. */
+export function reviewOf(stack: State & { name: string }, preview: Preview, lastUp: readonly Change[]): StackReview {
+  const planned = preview.reports.flatMap((report) => report.changes);
+  const split = splitDrift(planned, lastUp);
+  const changes = { groups: groupChanges(split.changes), resources: resourceChanges(preview, stack) };
+  const drift = { groups: groupChanges(split.drift), resources: [] };
+  const findings = findingsOf(preview, stack);
+  return {
     stack: stack.name,
     verdict: verdictOf(changes, drift, findings),
     changes,
     drift,
-    findings,
+    findings: findings.map((finding) => worded(finding, REVIEW_FINDINGS)),
     errors: [],
-  });
+    figures: figuresOf(split.changes, split.drift, findings),
+  };
+}
+
+export async function reviewStack(stack: Stack): Promise<StackReview> {
+  const preview = await runPreview(stack);
+  // Somebody's own program may call settings secret that neither the config nor state has seen yet.
+  const redact = redactor(joinSecrets(stack.secrets, ...preview.reports.map(({ secrets }) => secrets)));
+  const failures = failuresIn(preview);
+  if (failures.length > 0) return redact(failedReview(stack.name, ...failures));
+  return redact(reviewOf(stack, preview, (await planLastUp(stack, preview.reports)).changes));
 }

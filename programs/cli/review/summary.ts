@@ -1,10 +1,7 @@
-import type { Finding } from "../../../core/report/report.ts";
-import { ROOK_CONFIG } from "../../../features/addons/odf/objects.ts";
 import { count } from "../../../base/text.ts";
+import { HEADINGS } from "./figures.ts";
 import { code, tableRow } from "./markdown.ts";
-import { type Changes, type StackReview, type Verdict, VERDICTS } from "./review.ts";
-
-const ODF_KINDS = ["Subscription", "StorageCluster", "Driver"];
+import { type StackReview, type Verdict, VERDICTS } from "./review.ts";
 
 const WORDS: Record<Verdict, { mark: string; short: string; headline: string }> = {
   failed: { mark: "❌", short: "failed", headline: "The preview failed" },
@@ -15,32 +12,6 @@ const WORDS: Record<Verdict, { mark: string; short: string; headline: string }> 
   drift: { mark: "🔧", short: "drift only", headline: "Only drift to fix" },
   unchanged: { mark: "➖", short: "no changes", headline: "Nothing to change" },
 };
-
-function objectsIn({ groups, resources }: Changes, isCounted: (kind: string, name: string) => boolean): number {
-  const all = [...groups, ...resources.map(({ kind, name }) => ({ kind, names: [name] }))];
-  const names = all.flatMap(({ kind, names }) =>
-    names.filter((name) => isCounted(kind, name)).map((name) => `${kind} ${name}`),
-  );
-  return new Set(names).size;
-}
-
-function namedBy(findings: readonly Finding[], topic: string): number {
-  return new Set(findings.flatMap((finding) => (finding.topic === topic ? (finding.names ?? []) : []))).size;
-}
-
-type Figure = [heading: string, amountIn: (review: StackReview) => number];
-
-const FIGURES: Figure[] = [
-  ["Nodes changed", ({ changes }) => objectsIn(changes, (kind) => kind === "Node")],
-  [
-    "ODF objects",
-    ({ changes }) => objectsIn(changes, (kind, name) => ODF_KINDS.includes(kind) || name === ROOK_CONFIG),
-  ],
-  ["ODF restarts", ({ findings }) => namedBy(findings, "restarts")],
-  ["Pods evicted", ({ findings }) => namedBy(findings, "evictions")],
-  ["Nodes rebooted", ({ findings }) => namedBy(findings, "reboots")],
-  ["Drifted", ({ drift }) => objectsIn(drift, () => true)],
-];
 
 export function verdictText(verdict: Verdict): string {
   return `${WORDS[verdict].mark} ${WORDS[verdict].short}`;
@@ -57,11 +28,11 @@ export function headline(reviews: readonly StackReview[]): string {
 }
 
 export function summaryTable(reviews: readonly StackReview[]): string {
-  const rows = reviews.map((review) => [
-    code(review.stack),
-    verdictText(review.verdict),
-    ...FIGURES.map(([, amountIn]) => (review.verdict === "failed" ? "?" : amountIn(review))),
+  const rows = reviews.map(({ stack, verdict, figures }) => [
+    code(stack),
+    verdictText(verdict),
+    ...HEADINGS.map((heading) => figures?.[heading] ?? "?"),
   ]);
-  const headings = ["Stack", "Verdict", ...FIGURES.map(([heading]) => heading)];
-  return [headings, [":--", ":--", ...FIGURES.map(() => "--:")], ...rows].map(tableRow).join("\n");
+  const alignments = [":--", ":--", ...HEADINGS.map(() => "--:")];
+  return [["Stack", "Verdict", ...HEADINGS], alignments, ...rows].map(tableRow).join("\n");
 }

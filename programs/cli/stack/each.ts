@@ -1,27 +1,27 @@
 import { UserError } from "../../../base/errors.ts";
+import { redactingErrors } from "../secrets.ts";
 import { progress } from "../terminal.ts";
-import { connect, hidingErrors, openStack, type Stack } from "./stack.ts";
+import { connect, openStack, type Stack } from "./stack.ts";
 import { openWorkspace, selectedStack } from "./workspace.ts";
 
 export interface StackTask<Result> {
   /** Such as `Previewing`. */
   doing: string;
+  /** Its result has the secrets hidden. */
   run: (stack: Stack) => Promise<Result>;
   /** The result for a stack that cannot be read, so that the others are still reported. */
   failed: (stack: string, error: string) => Result;
 }
 
-/** One stack after another, each with its secrets hidden, and only on its own cluster. */
+/** Runs a task for one stack after another, each only on its own cluster. */
 export async function onEachStack<Result>(asked: string[] | undefined, task: StackTask<Result>): Promise<Result[]> {
   const opening = openWorkspace();
   async function visit(name: string): Promise<Result> {
     const stack = await openStack(await opening, name);
-    const checking = Promise.all(stack.sites.map((site) => connect(stack, [site])));
-    return stack.hide(
-      await hidingErrors(
-        stack,
-        checking.then(() => task.run(stack)),
-      ),
+    const checking = Promise.all(stack.components.map((component) => connect(stack, [component])));
+    return redactingErrors(
+      stack.secrets,
+      checking.then(() => task.run(stack)),
     );
   }
 

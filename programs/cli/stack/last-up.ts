@@ -1,62 +1,41 @@
-import { parseConfig } from "../../../planner/config.ts";
-import { planBerth } from "../../../planner/up.ts";
+import type { Change, Report } from "../../../core/report/change.ts";
+import { consentForRun } from "../../../core/report/consent.ts";
 import type { FiledReport } from "../../../core/report/file.ts";
-import { type Change, type ChangeGroup, combine, type Report } from "../../../core/report/report.ts";
-import { DAEMON_SETS } from "../../../kube/collections.ts";
-import type { Preview, ResourceChange } from "./preview.ts";
+import { textsIn } from "../../../core/report/redact.ts";
+import { isUpgrade } from "../../../features/nodeservice/index.ts";
+import { parseConfig } from "../../../planner/config.ts";
+import { planUp } from "../../../planner/index.ts";
 import { connect, type Stack } from "./stack.ts";
-import type { Applied } from "./state.ts";
+import type { Applied, ComponentState } from "./state.ts";
 
-/** Whether a change is of what state keeps of the agent. One with a note repairs or makes its DaemonSet. */
-function isOfAgent({ kind }: ChangeGroup, { note }: Change): boolean {
-  return kind === DAEMON_SETS.kind && note === undefined;
+async function planAgain(stack: Stack, state: ComponentState, { settings, marked }: Applied): Promise<Report> {
+  const { cluster, owner, component, inventory } = state;
+  const given: unknown = JSON.parse(settings);
+  const config = parseConfig(given, cluster);
+  // With other secrets than it had then, the plan would mark other rows of the ledgers.
+  const secrets = { certain: marked, open: textsIn(given, true).filter((text) => !marked.includes(text)) };
+  const context = { cluster, owner, component, consent: consentForRun(config.allow), secrets };
+  return (await planUp(await connect(stack, [state]), context, config, inventory)).plan;
 }
 
-/** Another version of berth changes an agent that is still as it was rolled out. That is no drift. */
-function withoutUpgrade({ agent }: Stack, group: ChangeGroup): ChangeGroup[] {
-  const changes = group.changes.filter((each) => !isOfAgent(group, each) || each.from !== agent?.[each.subject]);
-  return changes.length > 0 ? [{ ...group, changes }] : [];
+function isPlanOf({ settings, marked }: Applied, report: FiledReport): boolean {
+  const hasSameSecrets = new Set(marked).symmetricDifference(new Set(report.secrets.certain)).size === 0;
+  return report.error === undefined && report.settings === settings && hasSameSecrets;
 }
 
 /** What the settings of the last finished `up` would change today, which is drift. A preview may have planned them. */
 export async function planLastUp(stack: Stack, planned: readonly FiledReport[] = []): Promise<Report> {
-  const reports = stack.applied.map(async ({ site, settings }): Promise<Report> => {
-    const same = planned.find((report) => report.scope === site.scope && report.settings === settings);
-    if (same) return same;
-    const config = parseConfig(JSON.parse(settings), site.cluster);
-    return (await planBerth(config, { api: await connect(stack, [site]), site, isPreview: true })).report;
+  const planning = stack.components.map(async (state) => {
+    const { applied, component, hasFailed } = state;
+    if (!applied) return [];
+    const same = planned.find((report) => report.component === component && isPlanOf(applied, report));
+    const { changes, findings } = same ?? (await planAgain(stack, state, applied));
+    const isDrift = (change: Change): boolean => !isUpgrade(change) && !(hasFailed && change.cause === "record");
+    return { changes: changes.filter(isDrift), findings };
   });
-  const { changes, findings } = combine(await Promise.all(reports));
-  return { changes: changes.flatMap((group) => withoutUpgrade(stack, group)), findings };
-}
-
-/** Whether the stack file and berth's agent are those of the last `up`. Somebody's own program may differ in any way. */
-function isSameProgram({ applied, settings, agent }: Stack, planned: readonly FiledReport[]): boolean {
-  const isPlanned = ({ site, settings }: Applied): boolean =>
-    planned.some((each) => each.scope === site.scope && each.settings === settings);
-  const bringsNewAgent = combine(planned).changes.some((group) =>
-    group.changes.some((each) => isOfAgent(group, each) && each.to !== agent?.[each.subject]),
-  );
-  return settings !== undefined && planned.length === applied.length && applied.every(isPlanned) && !bringsNewAgent;
-}
-
-/** After a `pulumi refresh`, state has an object's drift too. Then only the same program still knows what was applied. */
-export function refreshedDrift(stack: Stack, { reports, resources, refreshed }: Preview): ResourceChange[] {
-  if (!isSameProgram(stack, reports)) return [];
-  return resources.filter(({ urn }) => urn.includes("$kubernetes:") && !refreshed.get(urn));
-}
-
-/** By resource name. The engine's events would not do: they hide every command of a config that has a secret. */
-function smokeTestsIn(scope: string, settings: string): [string, string][] {
-  const { smokeTests } = JSON.parse(settings) as { smokeTests?: Record<string, unknown> | null };
-  return Object.entries(smokeTests ?? {}).map(([name, command]) => [`${scope}-smoke-${name}`, JSON.stringify(command)]);
-}
-
-/** A smoke test runs again after whatever else is applied. That is a change only if its command is another one. */
-export function withoutReruns({ applied }: Stack, { reports, resources }: Preview): ResourceChange[] {
-  const before = new Map(applied.flatMap(({ site, settings }) => smokeTestsIn(site.scope, settings)));
-  const now = new Map(reports.flatMap(({ scope, settings }) => smokeTestsIn(scope, settings)));
-  return resources.filter(
-    ({ name, operation }) => operation !== "replace" || !now.has(name) || now.get(name) !== before.get(name),
-  );
+  const reports = (await Promise.all(planning)).flat();
+  return {
+    changes: reports.flatMap(({ changes }) => changes),
+    findings: reports.flatMap(({ findings }) => findings),
+  };
 }

@@ -1,71 +1,108 @@
-import type { GateSpec } from "../../../components/deploy.ts";
-import type { RolloutSpec } from "../../../features/nodeservice/apply/rollout.ts";
-import type { StackContext } from "../../../core/steps/stack-context.ts";
-import { isMap } from "../../../base/json.ts";
-import type { OverlaySpec } from "../../../core/overlay/work.ts";
+import { GATE_TYPE, isStep, rememberedInStep, type Step } from "../../../components/state/format-1.ts";
+import {
+  CLAIMS_TYPE,
+  type ClaimsState,
+  type Remembered,
+  rememberedIn,
+  ROLLOUT_TYPE,
+  type RolloutState,
+} from "../../../components/state/resources.ts";
+import { textsIn } from "../../../core/report/redact.ts";
+import { isSecret, type Resource, secretsIn, unwrapped } from "./exported.ts";
 
 /** What a component was given in its last finished `up`. */
 export interface Applied {
-  site: StackContext;
   /** As JSON. */
   settings: string;
-  isSecret: boolean;
+  /** The values that it marked as secret in the ledgers. */
+  marked: readonly string[];
+}
+
+/** What state says of one of berth's components, also if its `up` did not finish. */
+export interface ComponentState extends Remembered {
+  applied?: Applied;
+  /** Its latest `up` failed, and may have marked other secrets in the ledgers than `applied` has. */
+  hasFailed: boolean;
+  /** The resources whose deletion undoes it: its Claims, and its Gate of berth 0.1.0. */
+  anchors: string[];
 }
 
 export interface State {
-  /** One for each of berth's components, also if its `up` did not finish. */
-  sites: StackContext[];
-  applied: Applied[];
-  /** What a config with secrets has put on nodes, also in an `up` that did not finish and so left no settings. */
-  markedValues: unknown[];
-  /** The URNs of the objects that the Kubernetes provider keeps. */
-  objects: string[];
-  /** The version, code and settings of the agent that the stack last rolled out. */
-  agent?: Partial<Record<string, string>>;
+  components: ComponentState[];
+  /** The URNs of the nodeservice's objects, which berth 0.1.0 kept as resources of the Kubernetes provider. */
+  formerObjects: string[];
 }
 
-interface Resource {
-  urn: string;
-  type: string;
-  inputs?: { site?: unknown; spec?: unknown };
+/** Where only the whole of some settings is known to hold a secret, any text in them may be one. */
+function possibleSecrets(stored: unknown, settings: string | undefined): string[] {
+  return isSecret(stored) && settings !== undefined ? textsIn(JSON.parse(settings)) : [];
 }
 
-/** An export with secrets shown still wraps each, with its value as JSON. */
-function plaintextOf(value: unknown): string | undefined {
-  const plaintext = isMap(value) && "4dabf18193072939515e22adb298388d" in value && value["plaintext"];
-  return typeof plaintext === "string" ? plaintext : undefined;
-}
-
-function unwrapped(value: unknown): unknown {
-  const plaintext = plaintextOf(value);
-  if (plaintext !== undefined) return unwrapped(JSON.parse(plaintext));
-  if (!isMap(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, unwrapped(field)]));
-}
-
-/** Racks that come from a node's label, and the words for a pool's booleans, are not from the config. */
-function valuesSetBy({ part, groups }: OverlaySpec): unknown[] {
-  const pools = Object.entries(groups).filter(([key]) => part === "pools" && !key.includes(" in rack "));
-  const values = pools.flatMap(([, { set = {} }]) => Object.values(set));
-  return values
-    .map((value) => (isMap(value) ? value["value"] : value))
-    .filter((value) => value !== "true" && value !== "false");
-}
-
-export function readState({ resources = [] }: { resources?: Resource[] } = {}): State {
-  const steps = resources
-    .filter(({ type, inputs }) => type.startsWith("berth:") && inputs?.site)
-    .map(({ type, inputs }) => ({ type, site: unwrapped(inputs?.site) as StackContext, spec: inputs?.spec }));
-  const rollout = steps.find(({ type }) => type === "berth:index:NodeServiceRollout");
+function fromClaims({ urn, inputs }: Resource, resources: readonly Resource[]): ComponentState {
+  const remembered = rememberedIn(unwrapped(inputs) as ClaimsState);
+  const rollout = resources.find((each) => each.type === ROLLOUT_TYPE && each.inputs?.["__claims"] === urn);
+  const { __applied: settings, __revision } = unwrapped(rollout?.outputs ?? {}) as RolloutState;
+  const [marked, hasFailed] = [secretsIn(rollout?.inputs), __revision === undefined];
+  // After an `up` that failed, the inputs are that one's, and no longer tell which of the applied settings are secret.
+  const former = hasFailed ? possibleSecrets(rollout?.outputs?.["__applied"], settings) : marked;
   return {
-    sites: [...new Map(steps.toReversed().map(({ site }) => [site.scope, site])).values()],
-    applied: steps
-      .filter(({ type }) => type === "berth:index:Gate")
-      .map(({ site, spec }) => ({ site, ...(unwrapped(spec) as GateSpec), isSecret: plaintextOf(spec) !== undefined })),
-    markedValues: steps
-      .filter(({ type, spec }) => type === "berth:index:Overlay" && plaintextOf(spec) !== undefined)
-      .flatMap(({ spec }) => valuesSetBy(unwrapped(spec) as OverlaySpec)),
-    objects: resources.filter(({ type }) => type.startsWith("kubernetes:")).map(({ urn }) => urn),
-    agent: rollout && (JSON.parse((unwrapped(rollout.spec) as RolloutSpec).pod) as State["agent"]),
+    ...remembered,
+    secrets: [...remembered.secrets, ...former],
+    applied: settings === undefined ? undefined : { settings, marked },
+    hasFailed,
+    anchors: [urn],
+  };
+}
+
+function fromStep({ urn, type, inputs = {} }: Resource): ComponentState {
+  const step = unwrapped(inputs) as Step;
+  const { inventory, secrets, ...identity } = rememberedInStep(type, step, isSecret(inputs["spec"]));
+  const { settings } = step.spec;
+  return {
+    ...identity,
+    // A step that only stands in for the next one has no list of that one's claims.
+    inventory: { ...inventory, listedParts: inventory.claims.map(({ part }) => part) },
+    secrets: [...secrets, ...possibleSecrets(inputs["spec"], settings)],
+    applied: settings === undefined ? undefined : { settings, marked: [] },
+    hasFailed: false,
+    anchors: type === GATE_TYPE ? [urn] : [],
+  };
+}
+
+/** Adds what an older resource of a component knows to what a newer one does. */
+function merged(newer: ComponentState, older: ComponentState): ComponentState {
+  const [ours, theirs] = [newer.inventory, older.inventory];
+  return {
+    ...newer,
+    inventory: {
+      ...ours,
+      claims: [...ours.claims, ...theirs.claims],
+      members: {
+        ...ours.members,
+        otherPools: [...(ours.members.otherPools ?? []), ...(theirs.members.otherPools ?? [])],
+      },
+      runsNodeservice: ours.runsNodeservice || theirs.runsNodeservice,
+      listedParts: ours.listedParts && [...ours.listedParts, ...(theirs.listedParts ?? [])],
+    },
+    secrets: [...newer.secrets, ...older.secrets],
+    applied: newer.applied ?? older.applied,
+    anchors: [...newer.anchors, ...older.anchors],
+  };
+}
+
+/** Opens today's format, that of berth 0.1.0, and the mix of both that an unfinished upgrade leaves. */
+export function readState({ resources: all = [] }: { resources?: Resource[] } = {}): State {
+  const resources = all.filter((resource) => !resource.delete);
+  const steps = resources.filter(({ type, inputs = {} }) => type.startsWith("berth:") && isStep(inputs));
+  const parts = [
+    ...resources.filter(({ type }) => type === CLAIMS_TYPE).map((claims) => fromClaims(claims, resources)),
+    ...steps.map(fromStep),
+  ];
+  const byComponent = Map.groupBy(parts, ({ cluster, component }) => `${cluster.uid} ${component}`);
+  return {
+    components: [...byComponent.values()].map((same) => same.reduce(merged)),
+    formerObjects: resources
+      .filter(({ deletedWith }) => steps.some(({ urn }) => urn === deletedWith))
+      .map(({ urn }) => urn),
   };
 }

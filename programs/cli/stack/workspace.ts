@@ -1,9 +1,14 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { LocalWorkspace } from "@pulumi/pulumi/automation/index.js";
+import type * as Automation from "@pulumi/pulumi/automation/index.js";
 import { PROJECT_FILES } from "../../../components/plugin-entry.ts";
 import { messageOf, UserError } from "../../../base/errors.ts";
+
+/** Loading Pulumi's SDK takes a third of a second. A static import would make every command of the bundle wait for it. */
+function automationApi(): Promise<typeof Automation> {
+  return import("@pulumi/pulumi/automation/index.js");
+}
 
 /** As Pulumi finds it: this folder or one above. */
 function findProjectRoot(folder = process.cwd()): string | undefined {
@@ -20,20 +25,27 @@ export function pulumiComplaint(error: unknown): string {
 }
 
 export function askPulumi<T>(asking: Promise<T>): Promise<T> {
-  return asking.catch((error: unknown) => Promise.reject(new UserError(pulumiComplaint(error))));
+  return asking.catch((error: unknown) => Promise.reject(new UserError("pulumi", pulumiComplaint(error))));
 }
 
-export async function openWorkspace(): Promise<LocalWorkspace> {
+export async function openWorkspace(): Promise<Automation.LocalWorkspace> {
   const workDir = findProjectRoot();
-  if (!workDir) throw new UserError("There is no Pulumi.yaml in this folder or above it. berth init writes one.");
+  if (!workDir)
+    throw new UserError("config", "There is no Pulumi.yaml in this folder or above it. berth init writes one.");
   // A stack's kubeconfig may be a path, which the program reads from there.
   process.chdir(workDir);
-  const { LocalWorkspace } = await import("@pulumi/pulumi/automation/index.js");
+  const { LocalWorkspace } = await automationApi();
   return askPulumi(LocalWorkspace.create({ workDir }));
 }
 
-export async function selectedStack(workspace: LocalWorkspace): Promise<string> {
+/** A stack to run operations on. Selecting it for real would make it the one that the user's next `pulumi up` acts on. */
+export async function pulumiStack(workspace: Automation.LocalWorkspace, name: string): Promise<Automation.Stack> {
+  workspace.selectStack = () => Promise.resolve();
+  return (await automationApi()).Stack.select(name, workspace);
+}
+
+export async function selectedStack(workspace: Automation.LocalWorkspace): Promise<string> {
   const selected = await askPulumi(workspace.stack());
-  if (!selected) throw new UserError("No stack is selected. Name one with --stack.");
+  if (!selected) throw new UserError("usage", "No stack is selected. Name one with --stack.");
   return selected.name;
 }

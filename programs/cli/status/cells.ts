@@ -1,4 +1,4 @@
-import { signalsText } from "../../../features/thresholds/contract/signals.ts";
+import { signalsText } from "../../../features/thresholds/index.ts";
 import { DEFAULTS } from "../../../features/nodeservice/contract/keys.ts";
 import { valueAt } from "../../../base/json.ts";
 import { isManagedLabel } from "../node-labels.ts";

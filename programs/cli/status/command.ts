@@ -1,6 +1,11 @@
+import { redactor } from "../../../core/report/redact.ts";
+import { joinSecrets, secretsOn } from "../secrets.ts";
 import { onTarget, type TargetOptions } from "../target.ts";
 import { print, printJson } from "../terminal.ts";
-import { readSnapshot, survey } from "./survey.ts";
+import { statusPage } from "./page.ts";
+import { membershipsOf } from "./pools.ts";
+import { ledgerHoldersIn, readSnapshot, survey } from "./survey.ts";
+import { statusText } from "./table.ts";
 
 export interface StatusOptions extends TargetOptions {
   format: "text" | "json" | "html";
@@ -10,13 +15,13 @@ export interface StatusOptions extends TargetOptions {
 export function status({ format, kubelets, ...target }: StatusOptions): Promise<number> {
   return onTarget(target, async ({ api, stack }) => {
     const snapshot = await readSnapshot(api);
-    const memberships = stack && (await import("./pools.ts")).membershipsOf(stack, snapshot.context, snapshot.nodes);
+    const memberships = stack && membershipsOf(stack, snapshot.context, snapshot.nodes);
     const found = await survey(api, snapshot, { memberships, kubelets });
-    const shown = stack ? stack.hide({ stack: stack.name, ...found }) : found;
+    const redact = redactor(joinSecrets(stack?.secrets, secretsOn(ledgerHoldersIn(snapshot))));
+    const shown = redact({ stack: stack?.name, ...found });
 
     if (format === "json") printJson(shown);
-    else if (format === "html") print((await import("./page.ts")).statusPage(shown));
-    else print((await import("./table.ts")).statusText(shown));
+    else print(format === "html" ? statusPage(shown) : statusText(shown));
     return found.nodes.some(({ isStranded }) => isStranded) ? 2 : 0;
   });
 }

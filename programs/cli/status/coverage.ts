@@ -1,14 +1,17 @@
-import type { Discovery } from "../../../features/addons/odf/discover.ts";
-import type { Route } from "../../../features/addons/odf/route.ts";
-import { routesOf } from "../../../features/addons/odf/routes.ts";
-import { driverServedBy, type OdfWorkload } from "../../../features/addons/odf/workloads.ts";
-import { isReady, nameOf, type Node, type Pod, type Taint, type Toleration } from "../../../kube/objects.ts";
+import { slotOf } from "../../../base/slot.ts";
+import { itemsAt } from "../../../core/overlay/access.ts";
+import {
+  type Discovery,
+  driverServedBy,
+  type OdfWorkload,
+  type Route,
+  routesOf,
+} from "../../../features/addons/odf/index.ts";
+import { isReady, nameOf, type Node, type Pod, type Toleration } from "../../../kube/objects.ts";
 import { whyNotReady } from "../../../kube/pods.ts";
 import { blockingTaints, wantsNode } from "../../../kube/scheduling.ts";
 import { selects } from "../../../kube/selectors.ts";
 import { taintText, tolerates } from "../../../kube/taints.ts";
-import { itemsAt } from "../../../core/overlay/access.ts";
-import { slotOf } from "../../../core/overlay/slot.ts";
 
 /** Whether one CSI driver can serve one node. */
 export interface Coverage {
@@ -61,16 +64,16 @@ export function pluginsOf({ odf, workloads }: Discovery, pods: readonly Pod[] | 
   });
 }
 
-/** The list to edit, unless it is right already and the operator has not passed it on. */
-function objectLacking(taints: readonly Taint[], daemonSet: OdfWorkload, route: Route | undefined): string {
-  const listed = route ? [...route.implied, ...(itemsAt(route.object, route.list) as Toleration[])] : [];
-  return !route || taints.every((taint) => tolerates(listed, taint))
-    ? `DaemonSet ${nameOf(daemonSet)}`
-    : `${route.kind} ${nameOf(route.object)} (${slotOf(route.list)})`;
+/** Whether there is no list to edit for the taints that keep a plugin off a node: it has none, or that covers them. */
+export function isConfiguredFor({ daemonSet, route }: Plugin, node: Node): boolean {
+  if (!daemonSet || !route) return true;
+  const listed = [...route.implied, ...(itemsAt(route.object, route.list) as Toleration[])];
+  return blockingTaints(daemonSet.spec.template.spec, node).every((taint) => tolerates(listed, taint));
 }
 
 /** Goes by where the DaemonSet would put a pod today. A CSINode entry, or a pod from before a taint, outlives that. */
-export function coverageOf({ driver, daemonSet, route, pods }: Plugin, node: Node): Coverage {
+export function coverageOf(plugin: Plugin, node: Node): Coverage {
+  const { driver, daemonSet, route, pods } = plugin;
   if (!daemonSet) return { driver, state: "failing", reason: "its operator has made no DaemonSet for it" };
   const { spec } = daemonSet.spec.template;
   const here = pods?.get(nameOf(node)) ?? [];
@@ -83,7 +86,11 @@ export function coverageOf({ driver, daemonSet, route, pods }: Plugin, node: Nod
 
   const blocking = blockingTaints(spec, node);
   if (blocking.length > 0) {
-    const [taints, object] = [blocking.map(taintText), objectLacking(blocking, daemonSet, route)];
+    const taints = blocking.map(taintText);
+    const object =
+      route && !isConfiguredFor(plugin, node)
+        ? `${route.kind} ${nameOf(route.object)} (${slotOf(route.list)})`
+        : `DaemonSet ${nameOf(daemonSet)}`;
     const leftover = here.length > 0 ? ", and the plugin pod from before the taint will not be replaced" : "";
     return {
       driver,

@@ -1,17 +1,21 @@
-import { type Finding, gather } from "../../../core/report/report.ts";
-import { monsApart } from "../../../features/addons/odf/defaults.ts";
-import type { Odf } from "../../../features/addons/odf/objects.ts";
-import { BEHAVIOUR, during, type Release } from "../../../features/addons/odf/releases.ts";
-import type { Route } from "../../../features/addons/odf/route.ts";
-import { routesOf } from "../../../features/addons/odf/routes.ts";
-import type { OdfWorkload } from "../../../features/addons/odf/workloads.ts";
 import type { Json } from "../../../base/json.ts";
+import { placeOf, type Slot, slotOf } from "../../../base/slot.ts";
+import { itemsAt, read } from "../../../core/overlay/access.ts";
+import { type Finding, gather } from "../../../core/report/finding.ts";
+import { nameSubject } from "../../../core/report/subject.ts";
+import {
+  BEHAVIOUR,
+  during,
+  monsApart,
+  type Odf,
+  type OdfWorkload,
+  type Release,
+  type Route,
+  routesOf,
+} from "../../../features/addons/odf/index.ts";
 import { type KubeObject, nameOf, type Toleration } from "../../../kube/objects.ts";
 import { covers, tolerationText } from "../../../kube/taints.ts";
-import { itemsAt, read } from "../../../core/overlay/access.ts";
-import { placeOf, type Slot, slotOf } from "../../../core/overlay/slot.ts";
-
-const WARNING = { level: "warning", topic: "defaults" } as const;
+import { about, finding } from "./findings.ts";
 
 function unrecorded<T extends KubeObject>(object: T): T {
   return { ...object, metadata: { ...object.metadata, annotations: {} } };
@@ -57,17 +61,12 @@ export function findDefaultsOff(odf: Odf, workloads: readonly OdfWorkload[]): Fi
   const objects = [...odf.storageClusters, ...odf.drivers, ...(odf.rookConfig ? [odf.rookConfig] : [])];
 
   function check(route: Route, live: KubeObject, parent: Slot, [slot, value]: [Slot, Json]): Finding[] {
-    const where = `${route.kind} ${nameOf(live)}`;
-    if (placeOf(slot).item !== undefined) {
-      const toleration = value as Toleration;
-      if (!lostToleration(route, live, toleration, workloads)) return [];
-      const message = `On ${where}, ODF's default toleration ${tolerationText(toleration)} is switched off by`;
-      return [{ ...WARNING, message, names: [parent], cure: "Add it to each of those lists." }];
-    }
-    if (read(live, slot) !== undefined) return [];
-    const field = slotOf(placeOf(slot).path.slice(placeOf(parent).path.length));
-    const message = `On ${where}, ${parent} switches off ODF's default ${field}.`;
-    return [{ ...WARNING, message, cure: `Set ${slot} to ${JSON.stringify(value)}` }];
+    const where = { kind: route.kind, name: nameOf(live) };
+    if (placeOf(slot).item === undefined)
+      return read(live, slot) === undefined ? [finding("odfDefaultFieldOff", { ...where, parent, slot, value })] : [];
+    const toleration = value as Toleration;
+    const lists = lostToleration(route, live, toleration, workloads) ? [nameSubject(parent)] : [];
+    return about(lists, "odfDefaultTolerationOff", { ...where, toleration: tolerationText(toleration) });
   }
 
   const findings = routesOf(untouched(odf), workloads).routes.flatMap((route) => {
@@ -80,11 +79,6 @@ export function findDefaultsOff(odf: Odf, workloads: readonly OdfWorkload[]): Fi
         : [],
     );
   });
-  const emptied = routesOf(odf, workloads).emptied.map((key) => ({
-    ...WARNING,
-    message: "All of ODF's default placement is switched off by these empty keys of the StorageCluster",
-    names: [`spec.placement.${key}`],
-    cure: "Unless that is meant, delete them.",
-  }));
-  return gather([...findings, ...emptied]);
+  const emptied = routesOf(odf, workloads).emptied.map((key) => nameSubject(`spec.placement.${key}`));
+  return gather([...findings, ...about(emptied, "odfDefaultPlacementOff")]);
 }

@@ -1,68 +1,107 @@
-import { about, type Finding, gather } from "../../../core/report/report.ts";
-import { type Coverage, shortName } from "./coverage.ts";
-import type { NodeStatus } from "./status.ts";
+import type { Json } from "../../../base/json.ts";
+import { placeOf, type Slot, slotOf } from "../../../base/slot.ts";
+import { type Catalog, makersOf } from "../../../core/report/finding.ts";
+import { CHECK_FINDINGS } from "../../../core/steps/checks.ts";
+import { ADD_ON_FINDINGS } from "../../../features/addons/index.ts";
+import { shortName } from "./coverage.ts";
 
-export interface Gap {
-  node: string;
-  coverage: Coverage;
-  /** The first of the node's pools that says it must mount. */
+interface Blockage {
+  drivers: string[];
+  taints: string[];
+  /** The objects that lack the toleration. */
+  objects: string[];
+  /** Whether ODF's settings have it, so that only its DaemonSets lack it. */
+  isConfigured: boolean;
   pool?: string;
-  /** The pods there that use a volume of the driver. */
-  users: string[];
 }
 
-export function matters({ pool, users }: Gap): boolean {
-  return pool !== undefined || users.length > 0;
+interface OdfObject {
+  kind: string;
+  name: string;
 }
 
-/** One finding for a node's drivers that the same taints block, or that have the same other trouble. */
-function gapFinding(gaps: readonly Gap[], { node, pool, coverage: { taints, reason = "" } }: Gap): Finding {
-  const drivers = gaps.map(({ coverage }) => shortName(coverage.driver)).join(" or ");
-  const finding = { level: gaps.some(matters) ? "refusal" : "warning", topic: "coverage" } as const;
-  if (!taints) return { ...finding, names: [node], message: `No ${drivers} volume mounts, because ${reason}, on` };
+function noVolumeMounts(drivers: readonly string[]): string {
+  return `No ${drivers.map(shortName).join(" or ")} volume mounts`;
+}
 
-  const objects = [...new Set(gaps.flatMap(({ coverage }) => coverage.object ?? []))];
+function cureFor({ objects, isConfigured, pool }: Blockage): string {
   const where = pool === undefined ? "a pool with odf: mount" : `pool ${pool}`;
-  const cure = objects.every((object) => object.startsWith("DaemonSet"))
+  const cure = isConfigured
     ? "If berth has given it, look at why ODF's operators have not passed it on."
     : `List the taint under taints or tolerate of ${where}, and run pulumi up.`;
-  const message = `No ${drivers} volume mounts, because of the taint ${taints.join(" and ")}, on`;
-  return {
-    ...finding,
-    names: [node],
-    message,
-    cure: `The toleration is missing from ${objects.join(" and ")}. ${cure}`,
-  };
+  return `The toleration is missing from ${objects.join(" and ")}. ${cure}`;
 }
 
-export function gapFindings(gaps: readonly Gap[]): Finding[] {
-  const alike = Map.groupBy(gaps, ({ node, coverage }) => JSON.stringify([node, coverage.taints ?? coverage.reason]));
-  const nodes = [...alike.values()].flatMap((same) => same.slice(0, 1).map((first) => gapFinding(same, first)));
-  const pods = gaps.flatMap(({ node, coverage, users }) =>
-    about(
-      users.map((pod) => `${pod} on ${node}`),
-      {
-        level: "refusal",
-        topic: "volumes",
-        message: `These pods use ${shortName(coverage.driver)} volumes on a node that the driver cannot serve`,
-      },
-    ),
-  );
-  return gather([...nodes, ...pods]);
-}
+/** Where the node needs the plugin, such a finding is raised to a refusal. */
+const GAP = { level: "warning", topic: "coverage" } as const;
+const DEFAULTS = { level: "warning", topic: "defaults" } as const;
 
-export function nodeFindings(nodes: readonly NodeStatus[]): Finding[] {
-  const findings = nodes.flatMap(({ name, ready, nodeservice, kubelet }) => {
-    const { status, reasons = [] } = nodeservice?.validation ?? {};
-    const isUnchecked = nodeservice?.source === "other" && nodeservice.disks.some(({ reason }) => !reason);
-    const troubles: [topic: string, message: string | false | undefined][] = [
-      ["down", !ready && "These nodes are not Ready"],
-      ["validation", status === "failed" && `Validation failed (${reasons.join("; ")}) on`],
-      ["disks", nodeservice?.isStale && "The disk lists are from before a reboot, and may name other disks now, on"],
-      ["disks", isUnchecked && "berth's agent did not write the lists of free disks, so they may be out of date, on"],
-      ["skipped", kubelet?.whyNot && `The thresholds could not be read (${kubelet.whyNot}) on`],
-    ];
-    return troubles.flatMap(([topic, message]) => (message ? about([name], { level: "warning", topic, message }) : []));
-  });
-  return gather(findings);
-}
+/** Every finding that a status can have. */
+export const STATUS_FINDINGS = {
+  ...CHECK_FINDINGS,
+  ...ADD_ON_FINDINGS,
+  pluginBlocked: {
+    ...GAP,
+    words: (values: Blockage) => ({
+      message: `${noVolumeMounts(values.drivers)}, because of the taint ${values.taints.join(" and ")}, on`,
+      cure: cureFor(values),
+    }),
+  },
+  pluginMissing: {
+    ...GAP,
+    words: ({ drivers, reason }: { drivers: string[]; reason: string }) => ({
+      message: `${noVolumeMounts(drivers)}, because ${reason}, on`,
+    }),
+  },
+  volumesWithoutPlugin: {
+    level: "refusal",
+    topic: "volumes",
+    words: ({ driver }: { driver: string }) => ({
+      message: `These pods use ${shortName(driver)} volumes on a node that the driver cannot serve`,
+    }),
+  },
+  odfDefaultTolerationOff: {
+    ...DEFAULTS,
+    words: ({ kind, name, toleration }: OdfObject & { toleration: string }) => ({
+      message: `On ${kind} ${name}, ODF's default toleration ${toleration} is switched off by`,
+      cure: "Add it to each of those lists.",
+    }),
+  },
+  odfDefaultFieldOff: {
+    ...DEFAULTS,
+    words: ({ kind, name, parent, slot, value }: OdfObject & { parent: Slot; slot: Slot; value: Json }) => ({
+      message: `On ${kind} ${name}, ${parent} switches off ODF's default ${slotOf(placeOf(slot).path.slice(placeOf(parent).path.length))}.`,
+      cure: `Set ${slot} to ${JSON.stringify(value)}`,
+    }),
+  },
+  odfDefaultPlacementOff: {
+    ...DEFAULTS,
+    words: () => ({
+      message: "All of ODF's default placement is switched off by these empty keys of the StorageCluster",
+      cure: "Unless that is meant, delete them.",
+    }),
+  },
+  nodesNotReady: { level: "warning", topic: "down", words: () => ({ message: "These nodes are not Ready" }) },
+  validationFailed: {
+    level: "warning",
+    topic: "validation",
+    words: ({ reasons }: { reasons: string[] }) => ({ message: `Validation failed (${reasons.join("; ")}) on` }),
+  },
+  diskListsStale: {
+    level: "warning",
+    topic: "disks",
+    words: () => ({ message: "The disk lists are from before a reboot, and may name other disks now, on" }),
+  },
+  diskListsUnchecked: {
+    level: "warning",
+    topic: "disks",
+    words: () => ({ message: "berth's agent did not write the lists of free disks, so they may be out of date, on" }),
+  },
+  kubeletNotRead: {
+    level: "warning",
+    topic: "skipped",
+    words: ({ reason }: { reason: string }) => ({ message: `The thresholds could not be read (${reason}) on` }),
+  },
+} as const satisfies Catalog;
+
+export const { about, finding } = makersOf(STATUS_FINDINGS);

@@ -1,4 +1,5 @@
 import { count } from "../../../base/text.ts";
+import { ZONE_LABEL } from "../../../kube/well-known.ts";
 import { agentPoolOf, rolesOf } from "../node-labels.ts";
 import { freeDisks, sizeText } from "./cells.ts";
 import { shortName } from "./coverage.ts";
@@ -70,7 +71,7 @@ function groupsOf({ pools, nodes, stack }: Status): { title: string; note?: stri
 
 export function nodeMap(status: Status): Markup {
   const isDense = status.nodes.length > MOST_NAMED;
-  const rackOf = ({ rack, labels }: NodeStatus): string => rack ?? labels["topology.kubernetes.io/zone"] ?? "no rack";
+  const rackOf = ({ rack, labels }: NodeStatus): string => rack ?? labels[ZONE_LABEL] ?? "no rack";
   const groups = groupsOf(status).map(({ title, note, members }) => {
     const racks = sorted(Map.groupBy(members, rackOf)).map(
       ([rack, nodes]) =>

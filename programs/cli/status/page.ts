@@ -1,4 +1,5 @@
-import { type Finding, isRefusal } from "../../../core/report/report.ts";
+import { isRefusal } from "../../../core/report/finding.ts";
+import type { WordedFinding } from "../../../core/report/text.ts";
 import { count, listNames } from "../../../base/text.ts";
 import { chosenLabels, freeDisks, LABELS_NOTE, sizeText, thresholdsText } from "./cells.ts";
 import { type Coverage, isGap, shortName } from "./coverage.ts";
@@ -51,7 +52,7 @@ function meters({ drivers, nodes }: Status): Markup {
   return html`<section class="meters">${coverage}${nodeservice}</section>`;
 }
 
-function findingItem(finding: Finding): Markup {
+function findingItem(finding: WordedFinding): Markup {
   const { message, names = [], cure } = finding;
   return html`<li class="${isRefusal(finding) ? "bad" : "warn"}">
     ${message}${names.length > 0 && html`: <b>${listNames(names)}</b>`}${cure && html`<small>${cure}</small>`}

@@ -1,4 +1,4 @@
-import type { Finding } from "../../../core/report/report.ts";
+import type { WordedFinding } from "../../../core/report/text.ts";
 import type { Labels } from "../../../kube/objects.ts";
 import { count } from "../../../base/text.ts";
 import type { Coverage } from "./coverage.ts";
@@ -31,7 +31,7 @@ export interface Status {
   pools: { name: string; odf: string; nodes: number }[];
   nodes: NodeStatus[];
   /** Level `refusal` marks those that make the command exit with 2. */
-  findings: Finding[];
+  findings: WordedFinding[];
 }
 
 export function verdictOf({ nodes, drivers }: Status): { tone: "red" | "yellow" | "green"; text: string } {

@@ -1,24 +1,24 @@
-import { readNodes } from "../../../kube/cluster.ts";
-import { thresholdsInEffect } from "../../../features/thresholds/kubelets.ts";
-import { driversUsedBy, readVolumes } from "../../../core/guards/impact-input.ts";
-import type { Membership } from "../../../features/pools/members.ts";
-import type { Pool } from "../../../features/pools/schema.ts";
-import { RACK } from "../../../features/nodeservice/contract/keys.ts";
-import { type Finding, ifPermitted } from "../../../core/report/report.ts";
-import { type Discovery, discoverOdf } from "../../../features/addons/odf/discover.ts";
-import { releaseText } from "../../../features/addons/odf/releases.ts";
-import { driverServedBy } from "../../../features/addons/odf/workloads.ts";
-import type { KubeApi } from "../../../kube/api.ts";
-import { PODS, within } from "../../../kube/collections.ts";
-import { isReady, nameOf, type Node, type Pod, type Workload } from "../../../kube/objects.ts";
-import { isAlive, podName, podsOn } from "../../../kube/pods.ts";
-import { taintText } from "../../../kube/taints.ts";
 import { count } from "../../../base/text.ts";
+import { driversUsedBy, readVolumes } from "../../../core/guards/volumes.ts";
+import { type Finding, isRefusal } from "../../../core/report/finding.ts";
+import { worded } from "../../../core/report/text.ts";
+import { Checks } from "../../../core/steps/checks.ts";
+import { discoverOdf, type Discovery, driverServedBy, releaseText } from "../../../features/addons/odf/index.ts";
+import { RACK } from "../../../features/nodeservice/contract/keys.ts";
+import type { Membership, Pool } from "../../../features/pools/index.ts";
+import { thresholdsInEffect } from "../../../features/thresholds/index.ts";
+import type { KubeApi } from "../../../kube/api.ts";
+import { readNodes } from "../../../kube/cluster.ts";
+import { PODS, within } from "../../../kube/collections.ts";
+import { isReady, type KubeObject, nameOf, type Node, type Pod, type Workload } from "../../../kube/objects.ts";
+import { isAlive, podsOn } from "../../../kube/pods.ts";
+import { taintText } from "../../../kube/taints.ts";
 import { progress } from "../terminal.ts";
-import { coverageOf, isGap, pluginsOf } from "./coverage.ts";
+import { coverageOf, isConfiguredFor, isGap, pluginsOf } from "./coverage.ts";
 import { findDefaultsOff } from "./defaults-off.ts";
-import { type Gap, gapFindings, matters, nodeFindings } from "./findings.ts";
+import { STATUS_FINDINGS } from "./findings.ts";
 import { reportOn } from "./node-report.ts";
+import { type Gap, gapFindings, matters, nodeFindings } from "./problems.ts";
 import type { NodeStatus, Status } from "./status.ts";
 
 export interface Snapshot {
@@ -27,7 +27,11 @@ export interface Snapshot {
   discovery: Discovery;
   /** Missing without the permission to list them. */
   pluginPods?: Pod[];
-  skipped: Finding[];
+  checks: Checks;
+}
+
+export function ledgerHoldersIn({ nodes, discovery }: Snapshot): KubeObject[] {
+  return [...nodes, ...discovery.live.flatMap(({ objects }) => objects)];
 }
 
 function podsOf(api: KubeApi, { metadata: { namespace = "" }, spec }: Workload): Promise<Pod[]> {
@@ -36,28 +40,24 @@ function podsOf(api: KubeApi, { metadata: { namespace = "" }, spec }: Workload):
 }
 
 export async function readSnapshot(api: KubeApi): Promise<Snapshot> {
-  const skipped: Finding[] = [];
+  const checks = new Checks();
   async function readOdf(): Promise<Pick<Snapshot, "discovery" | "pluginPods">> {
     const discovery = await discoverOdf(api);
     const listing = Promise.all(discovery.workloads.filter(driverServedBy).map((plugin) => podsOf(api, plugin)));
-    const pods = await ifPermitted("the check that CSI plugins are Ready", listing, skipped);
+    const pods = await checks.optional("the check that CSI plugins are Ready", listing);
     return { discovery, pluginPods: pods?.flat() };
   }
   const { context } = await api.identity();
   const [nodes, odf] = await Promise.all([readNodes(api), readOdf()]);
-  return { context, nodes, ...odf, skipped };
+  return { context, nodes, ...odf, checks };
 }
 
 /** By node and driver: the pods that use its volumes there. Only nodes with a gap are looked at. */
-async function readUsers(
-  api: KubeApi,
-  nodes: ReadonlySet<string>,
-): Promise<(node: string, driver: string) => string[]> {
+async function readUsers(api: KubeApi, nodes: ReadonlySet<string>): Promise<(node: string, driver: string) => Pod[]> {
   const pods = await podsOn(api, nodes);
   const volumes = await readVolumes(api, pods);
   const byNode = Map.groupBy(pods, ({ spec }) => spec.nodeName);
-  return (node, driver) =>
-    (byNode.get(node) ?? []).filter((pod) => driversUsedBy(pod, { volumes }).includes(driver)).map(podName);
+  return (node, driver) => (byNode.get(node) ?? []).filter((pod) => driversUsedBy(pod, volumes).includes(driver));
 }
 
 async function readKubelets(api: KubeApi, nodes: readonly Node[]): Promise<Map<string, NodeStatus["kubelet"]>> {
@@ -76,7 +76,7 @@ function poolsByNode(memberships: readonly Membership[]): Map<string, Pool[]> {
 
 export async function survey(
   api: KubeApi,
-  { context, nodes, discovery, pluginPods, skipped }: Snapshot,
+  { context, nodes, discovery, pluginPods, checks }: Snapshot,
   { memberships = [], kubelets = false }: { memberships?: readonly Membership[]; kubelets?: boolean } = {},
 ): Promise<Status> {
   const { odf, namespace, workloads, obstacle } = discovery;
@@ -86,13 +86,14 @@ export async function survey(
 
   const withGaps = new Set(covered.filter(({ storage }) => storage.some(isGap)).map(({ node }) => nameOf(node)));
   const [usersOf, thresholds] = await Promise.all([
-    ifPermitted("the check for volumes in use", readUsers(api, withGaps), skipped),
+    checks.optional("the check for volumes in use", readUsers(api, withGaps)),
     kubelets ? readKubelets(api, nodes) : undefined,
   ]);
   const gaps = covered.flatMap(({ node, storage }) =>
     storage.filter(isGap).map((coverage): Gap => ({
       node: nameOf(node),
       coverage,
+      isConfigured: plugins.some((plugin) => plugin.driver === coverage.driver && isConfiguredFor(plugin, node)),
       pool: poolsOf.get(nameOf(node))?.find((pool) => pool.odf !== "none")?.name,
       users: usersOf?.(nameOf(node), coverage.driver) ?? [],
     })),
@@ -116,10 +117,11 @@ export async function survey(
   });
   const findings: Finding[] = [
     ...gapFindings(gaps),
-    ...(obstacle ? [{ level: "warning", topic: "odf", message: obstacle } as const] : []),
+    // It would refuse an up, but no volume fails to mount for it.
+    ...(obstacle ? [{ ...obstacle, level: "warning" } as const] : []),
     ...(odf ? findDefaultsOff(odf, workloads) : []),
     ...nodeFindings(statuses),
-    ...skipped,
+    ...checks.skipped,
   ];
   return {
     context,
@@ -128,6 +130,8 @@ export async function survey(
     drivers: plugins.map(({ driver }) => driver),
     pools: memberships.map(({ pool, members }) => ({ name: pool.name, odf: pool.odf, nodes: members.length })),
     nodes: statuses,
-    findings: findings.toSorted((a, b) => Number(b.level === "refusal") - Number(a.level === "refusal")),
+    findings: findings
+      .toSorted((a, b) => Number(isRefusal(b)) - Number(isRefusal(a)))
+      .map((finding) => worded(finding, STATUS_FINDINGS)),
   };
 }

@@ -1,5 +1,5 @@
 import { findingText } from "../../../core/report/text.ts";
-import { isRefusal } from "../../../core/report/report.ts";
+import { isRefusal } from "../../../core/report/finding.ts";
 import { printable } from "../../../base/text.ts";
 import { paint, type Tone } from "../terminal.ts";
 import { chosenLabels, freeDisks, LABELS_NOTE, thresholdsText } from "./cells.ts";

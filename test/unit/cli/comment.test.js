@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { marked } from "marked";
-import { comment, MARKER } from "../../../programs/cli/review/comment.ts";
+import { comment } from "../../../programs/cli/review/comment.ts";
 import { failedReview } from "../../../programs/cli/review/review.ts";
-import { splitDrift } from "../../../programs/cli/review/split.ts";
 
 const GITHUB_LIMIT = 65_536;
 const NONE = { groups: [], resources: [] };
@@ -30,27 +29,6 @@ function tokensOf(markdown) {
 }
 
 describe("the comment of berth review", () => {
-  it("starts with the worst verdict, and counts what each stack's change does", () => {
-    const findings = [
-      { level: "warning", topic: "evictions", consent: "evictions", message: "Evicts", names: ["a/x", "a/y"] },
-      { level: "warning", topic: "reboots", consent: "reboots", message: "Reboots", names: ["n1"] },
-      { level: "note", topic: "restarts", message: "Restarts", names: ["rbd", "cephfs", "mon"] },
-    ];
-    const groups = [
-      onNodes(["n1", "n2"], label("a")),
-      onNodes(["n2"], label("b")),
-      { ...onNodes(["rbd"], label("c")), kind: "Driver" },
-    ];
-    const lines = comment([
-      review({ stack: "dev", verdict: "unchanged" }),
-      review({ verdict: "disruptive", groups, findings, drift: [onNodes(["n3"], label("d"))] }),
-    ]).split("\n");
-    assert.equal(lines[0], "## ⚠️ Disruptive, and allowed: `prod`");
-    assert.ok(lines.includes("| `dev` | ➖ no changes | 0 | 0 | 0 | 0 | 0 | 0 |"));
-    assert.ok(lines.includes("| `prod` | ⚠️ disruptive | 2 | 1 | 3 | 2 | 1 | 1 |"));
-    assert.equal(lines.at(-1), MARKER);
-  });
-
   it("shows each refusal with its cure, and each change as old → new", () => {
     const text = comment([
       review({ verdict: "refused", findings: [refusal(1)], groups: [onNodes(NODES, label("b", "a"))] }),
@@ -150,17 +128,5 @@ describe("the comment of berth review", () => {
       assert.ok(!render(text).includes("\u001b"));
     });
     fc.assert(property, { seed: 6, numRuns: 300 });
-  });
-});
-
-describe("telling drift from a change", () => {
-  it("gives each object's change to one side, and groups both again", () => {
-    const rack = { subject: "annotation rack", to: "r1" };
-    const planned = [onNodes(["a", "b", "c"], label("infra"), rack), onNodes(["d"], label("new", "edited"))];
-    const lastUp = [onNodes(["c"], label("infra")), onNodes(["d"], label("old", "edited")), onNodes(["e"], rack)];
-    assert.deepEqual(splitDrift(planned, lastUp), {
-      changes: [onNodes(["a", "b"], label("infra")), onNodes(["a", "b", "c"], rack), planned[1]],
-      drift: [onNodes(["c"], label("infra"))],
-    });
   });
 });

@@ -1,31 +1,39 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { parse } from "yaml";
+import { INIT_FINDINGS } from "../../../programs/cli/init/findings.ts";
 import { keepersAmong } from "../../../programs/cli/init/groups.ts";
 import { describePools } from "../../../programs/cli/init/pools.ts";
 import { readStackFile, stackFileText } from "../../../programs/cli/init/stack-file.ts";
+import { withoutSecrets } from "../../../programs/cli/init/without-secrets.ts";
 import { parseConfig } from "../../../planner/config.ts";
-import { findMembers } from "../../../features/pools/members.ts";
-import { planPools } from "../../../features/pools/plan.ts";
-import { isRefusal } from "../../../core/report/report.ts";
+import { planPools } from "../../../features/pools/index.ts";
+import { isRefusal } from "../../../core/report/finding.ts";
+import { worded } from "../../../core/report/text.ts";
 import { discoverOdf } from "../../../features/addons/odf/discover.ts";
 import { DEFAULT_NODES, nodeObject } from "../../../sandbox/cluster/nodes.ts";
 import { freshInstall } from "../../../sandbox/stand-ins/odf/fresh-install.ts";
 import { memoryWorld, OCS, odfStack, RELEASES, XYZ } from "../../support/odf-world.js";
+import { stackContext, wordedReport } from "../../support/reports.js";
 
-const NO_ODF = { workloads: [], elsewhere: [] };
-const SITE = { cluster: { context: "test" }, owner: "berth/test", scope: "berth", allow: [] };
+const NO_ODF = { live: [], workloads: [], elsewhere: [] };
+const STACK = stackContext();
 const role = (name) => ({ [`node-role.kubernetes.io/${name}`]: "" });
 const taint = (key, value, effect = "NoSchedule") => ({ key, ...(value && { value }), effect });
 
 /** The stack file for these nodes, as text and as read back. */
-function init(specs, { discovery = NO_ODF, machines } = {}) {
+function init(specs, { discovery = NO_ODF, machines, secrets = [] } = {}) {
   const nodes = specs.map(nodeObject);
-  const described = describePools({ nodes, discovery, keeperOf: keepersAmong(machines) });
+  const { pools, findings } = describePools({
+    nodes: withoutSecrets(nodes, secrets),
+    discovery,
+    keeperOf: keepersAmong(machines),
+  });
   const text = stackFileText(readStackFile("no such file"), {
-    address: SITE.cluster,
+    address: { context: STACK.cluster.context },
     schema: "schema.json",
-    ...described,
+    pools,
+    findings: findings.map((finding) => worded(finding, INIT_FINDINGS)),
   });
   return { nodes, text, pools: parse(text).config["berth:pools"] };
 }
@@ -98,6 +106,23 @@ describe("the pools that berth init finds", () => {
     assert.match(init([db]).text, /# +Pool db goes by name, because a selector would also taint/);
   });
 
+  it("have no secret in a name, a selector, a value or a taint", () => {
+    const { pools, text } = init(
+      [
+        {
+          name: "a",
+          labels: { tenant: "hushed-label", tier: "gold" },
+          annotations: { "hpe.com/rack": "hushed-rack" },
+          taints: [taint("dedicated", "hushed-taint")],
+        },
+        { name: "b", labels: { ...role("infra"), tenant: "open" } },
+      ],
+      { secrets: ["hushed-label", "hushed-rack", "dedicated=hushed-taint:NoSchedule"] },
+    );
+    assert.doesNotMatch(text, /hushed|tenant/);
+    assert.deepEqual(pools.nodes, { selector: "!node-role.kubernetes.io/infra", labels: { tier: "gold" } });
+  });
+
   it("quote the values that Pulumi's YAML would read as something else", () => {
     const labels = { a: "1.10", b: "2026-01-15", c: "1_000", d: "0o17", e: "null", f: "" };
     const { text } = init([{ name: "n", labels: { ...role("x"), ...labels } }]);
@@ -126,15 +151,15 @@ describe("the pools that berth init finds", () => {
     });
     const property = fc.property(fc.array(node, { minLength: 1, maxLength: 7 }), (specs) => {
       const { nodes, pools } = init(specs.map((spec, index) => ({ name: `n${index}`, ...spec })));
-      const memberships = findMembers(parseConfig({ pools }, SITE.cluster).pools, nodes, SITE);
-      const { overlay, report } = planPools(memberships, nodes, SITE);
+      const request = { stack: STACK, pools: parseConfig({ pools }, STACK.cluster).pools, runsNodeservice: false };
+      const { overlay, members, ...report } = planPools(request, nodes);
       assert.deepEqual(
-        report.findings.filter((finding) => isRefusal(finding) || finding.topic === "missing"),
+        wordedReport(report).findings.filter((finding) => isRefusal(finding) || finding.topic === "missing"),
         [],
       );
       for (const { before, edits } of overlay.objects) {
         assert.deepEqual(edits, []);
-        const own = memberships.filter(({ members }) => members.some(({ name }) => name === before.metadata.name));
+        const own = members.filter((each) => each.nodes.some(({ metadata }) => metadata.name === before.metadata.name));
         const lasting = before.spec.taints.filter(({ key }) => !key.startsWith("node.kubernetes.io/"));
         assert.deepEqual(
           own.flatMap(({ pool }) => pool.taints),

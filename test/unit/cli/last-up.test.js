@@ -1,29 +1,29 @@
 import assert from "node:assert/strict";
-import { planLastUp, refreshedDrift } from "../../../programs/cli/stack/last-up.ts";
-import { readState } from "../../../programs/cli/stack/state.ts";
+import { DAEMON_SETS, NODES, refTo, within } from "../../../kube/collections.ts";
+import { planLastUp } from "../../../programs/cli/stack/last-up.ts";
 
-describe("drift of the nodeservice, with the settings of the last up", () => {
-  const step = (type, spec) => ({ type: `berth:index:${type}`, inputs: { site: { scope: "berth" }, spec } });
-  const resources = [step("NodeServiceRollout", { pod: '{"version":"1.0.0"}' }), step("Gate", { settings: "{}" })];
-  const stack = { ...readState({ resources }), settings: {} };
-  const daemonSet = { urn: "berth:index:Berth$kubernetes:apps/v1:DaemonSet::agent" };
+describe("drift, with the settings of the last up", () => {
+  const daemonSet = refTo(within("hpe-nodesvc", DAEMON_SETS), "nodeservice");
 
-  async function driftOf(change) {
-    const changes = [{ kind: "DaemonSet", names: ["agent"], changes: [change] }];
-    const reports = [{ scope: "berth", settings: "{}", changes }];
-    return [
-      ...(await planLastUp(stack, reports)).changes.flatMap((group) => group.changes),
-      ...refreshedDrift(stack, { reports, resources: [daemonSet], refreshed: new Map() }),
-    ];
+  async function driftOf(change, hasFailed = false) {
+    const components = [{ component: "berth", applied: { settings: "{}", marked: [] }, hasFailed }];
+    const report = { component: "berth", settings: "{}", secrets: { certain: [] }, changes: [change], findings: [] };
+    return (await planLastUp({ components }, [report])).changes;
   }
 
   it("is not what a new version of berth changes", async () => {
-    assert.deepEqual(await driftOf({ subject: "version", from: "1.0.0", to: "2.0.0" }), []);
+    const upgrade = { object: daemonSet, slot: "version", from: "1.0.0", to: "2.0.0", cause: "wanted" };
+    assert.deepEqual(await driftOf(upgrade), []);
   });
 
-  it("is what somebody has edited or taken out, also after a refresh", async () => {
-    const edited = { subject: "version", from: "edited", to: "1.0.0" };
-    const takenOut = { subject: "spec.template.spec.nodeSelector", to: "{}", note: "drift" };
-    for (const change of [edited, takenOut]) assert.deepEqual(await driftOf(change), [change, daemonSet]);
+  it("is what somebody has edited or taken out", async () => {
+    const edited = { object: daemonSet, slot: "version", from: "edited", to: "1.0.0", cause: "drift" };
+    const takenOut = { object: daemonSet, slot: "spec.template.spec.nodeSelector", to: {}, cause: "drift" };
+    for (const change of [edited, takenOut]) assert.deepEqual(await driftOf(change), [change]);
+  });
+
+  it("is a ledger that differs, unless an up has failed since", async () => {
+    const record = { object: refTo(NODES, "a"), slot: "metadata.annotations[berth/ledger]", cause: "record" };
+    assert.deepEqual([await driftOf(record), await driftOf(record, true)], [[record], []]);
   });
 });

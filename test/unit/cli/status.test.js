@@ -4,19 +4,21 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
-import { coverageOf, pluginsOf } from "../../../programs/cli/status/coverage.ts";
+import { coverageOf, isConfiguredFor, pluginsOf } from "../../../programs/cli/status/coverage.ts";
 import { findDefaultsOff } from "../../../programs/cli/status/defaults-off.ts";
-import { nodeFindings } from "../../../programs/cli/status/findings.ts";
+import { STATUS_FINDINGS } from "../../../programs/cli/status/findings.ts";
 import { reportOn } from "../../../programs/cli/status/node-report.ts";
 import { statusPage } from "../../../programs/cli/status/page.ts";
+import { gapFindings, nodeFindings } from "../../../programs/cli/status/problems.ts";
 import { statusText } from "../../../programs/cli/status/table.ts";
-import { findingText } from "../../../core/report/text.ts";
+import { findingText, worded } from "../../../core/report/text.ts";
 import { discoverOdf } from "../../../features/addons/odf/discover.ts";
 import { nodeObject } from "../../../sandbox/cluster/nodes.ts";
 import { freshInstall } from "../../../sandbox/stand-ins/odf/fresh-install.ts";
 import { findProgram } from "../../../sandbox/tools/programs.js";
 import { memoryWorld, OCS, odfStack, RELEASES, XYZ } from "../../support/odf-world.js";
 
+const inWords = (finding) => worded(finding, STATUS_FINDINGS);
 const worldWith = (options) => memoryWorld(freshInstall(options));
 
 describe("whether a driver can serve a node", () => {
@@ -49,6 +51,21 @@ describe("whether a driver can serve a node", () => {
     });
   }
 
+  it("sends the reader to the pool or to ODF's operators, by whether ODF's settings have the toleration", async () => {
+    const world = worldWith({});
+    const before = await discoverOdf(world.api);
+    await odfStack(world).up({ odf: { tolerations: [XYZ] } });
+    const notPassedOn = { ...(await discoverOdf(world.api)), workloads: before.workloads };
+
+    function cureIn(discovery) {
+      const [plugin] = pluginsOf(discovery, []);
+      const gap = { node: "n", coverage: coverageOf(plugin, tainted), isConfigured: isConfiguredFor(plugin, tainted) };
+      return inWords(gapFindings([{ ...gap, pool: "a", users: [] }])[0]).cure;
+    }
+    assert.match(cureIn(before), /missing from Driver .* List the taint under taints or tolerate of pool a,/);
+    assert.match(cureIn(notPassedOn), /missing from DaemonSet .* look at why ODF's operators have not passed it on/);
+  });
+
   it("is ready only with a Ready pod, and gives the reason otherwise", async () => {
     const node = nodeObject({ name: "n", taints: [{ key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" }] });
     const crashing = { containerStatuses: [{ state: { waiting: { reason: "CrashLoopBackOff" } } }] };
@@ -67,7 +84,7 @@ describe("whether a driver can serve a node", () => {
 describe("ODF's defaults that are switched off", () => {
   async function found(world) {
     const { odf, workloads } = await discoverOdf(world.api);
-    return findDefaultsOff(odf, workloads).map(findingText).join("\n");
+    return findDefaultsOff(odf, workloads).map(inWords).map(findingText).join("\n");
   }
   const place = (world, placement) => world.edit("StorageCluster", "", { spec: { placement } });
 
@@ -144,7 +161,14 @@ describe("what a nodeservice that is not berth's has reported", () => {
       ...{ fulldisklist: "/dev/sda:100G,/dev/sdb=1Ti", validationerrors: "errors" },
     });
     const nodes = [{ name: "n", ready: true, pools: [], labels: {}, taints: [], storage: [], nodeservice }];
-    const status = { context: "c", time: "", drivers: [], pools: [], nodes, findings: nodeFindings(nodes) };
+    const status = {
+      context: "c",
+      time: "",
+      drivers: [],
+      pools: [],
+      nodes,
+      findings: nodeFindings(nodes).map(inWords),
+    };
     assert.match(
       statusText(status),
       /^n +nvme0n1,sdb,sdc +failed [^]*validationerrors is errors[^]*out of date, on: n/m,
