@@ -4,6 +4,7 @@ import { printableLines } from "../base/text.ts";
 import { type ClusterAddress, isInline } from "../kube/address.ts";
 import type { BerthSettings } from "../planner/config.ts";
 import type { BerthOutputs } from "../planner/plan.ts";
+import { formerUrns, type Type, withAliases } from "./aliases.ts";
 import { requirePluginEntry } from "./plugin-entry.ts";
 import { Claims, Rollout } from "./resources.ts";
 import { withSecretTexts } from "./secret-texts.ts";
@@ -12,15 +13,6 @@ import { declareSmokeTests } from "./smoke-tests.ts";
 export interface BerthOptions extends pulumi.ComponentResourceOptions {
   /** Keeps every text in the settings encrypted in state, and out of logs and reports. An inline kubeconfig always is. */
   secret?: boolean;
-}
-
-const TYPES = ["Berth", "NodePools", "OdfTolerations", "NodeService", "EvictionThresholds"] as const;
-type Type = (typeof TYPES)[number];
-
-/** Each component goes by the others' types too, so that changing one into another is an update. */
-function withAliases(type: Type, options: BerthOptions): BerthOptions {
-  const aliases = TYPES.filter((other) => other !== type).map((other) => ({ type: `berth:index:${other}` }));
-  return pulumi.mergeOptions(options, { aliases });
 }
 
 function stackCluster(): ClusterAddress {
@@ -56,8 +48,10 @@ export abstract class BerthComponent extends pulumi.ComponentResource {
       context,
       kubeconfig: kubeconfig && isInline(kubeconfig) ? pulumi.secret(kubeconfig) : kubeconfig,
     };
-    // A child does not inherit what its component depends on.
-    const claims = new Claims(name, address, settings, { parent: this, dependsOn: options.dependsOn });
+    const claims = new Claims(name, address, settings, formerUrns(type, name, options), {
+      parent: this,
+      dependsOn: options.dependsOn, // a child does not inherit this
+    });
     const rollout = new Rollout(name, settings, claims, { parent: this });
     declareSmokeTests(name, settings.smokeTests, { context: claims.context, kubeconfig }, rollout, this);
 

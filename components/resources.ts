@@ -16,6 +16,10 @@ function declare(component: string, parent: pulumi.Resource): Promise<string[]> 
   return new Promise((resolve) => parent.urn.apply(() => resolve([...names])));
 }
 
+function claimsUnder(parent: string): pulumi.Output<string> {
+  return pulumi.createUrn(`${parent.slice(parent.lastIndexOf("::") + 2)}-claims`, CLAIMS_TYPE, parent);
+}
+
 /** Stands for all that a component has put on the cluster. It is made first, and deleting it undoes all of that. */
 export class Claims extends pulumi.CustomResource {
   /** The context in use, also where the settings name only a kubeconfig. */
@@ -25,13 +29,17 @@ export class Claims extends pulumi.CustomResource {
     component: string,
     address: pulumi.Inputs,
     settings: BerthSettings,
+    formerParents: readonly pulumi.Output<string>[],
     options: pulumi.CustomResourceOptions & { parent: pulumi.Resource },
   ) {
     const owner = `${pulumi.getProject()}/${pulumi.getStack()}`;
     const __declared = declare(component, options.parent);
     const args = { ...address, component, owner, __settings: settings, __declared };
-    // This step of berth 0.1.0 knows which entries are on which nodes.
-    const aliases = [{ type: "berth:index:Overlay", name: `${component}-nodes` }];
+    const aliases = [
+      ...formerParents.map((urn) => urn.apply(claimsUnder)),
+      // This step of berth 0.1.0 knows which entries are on which nodes.
+      { type: "berth:index:Overlay", name: `${component}-nodes` },
+    ];
     super(CLAIMS_TYPE, `${component}-claims`, args, { ...options, aliases });
   }
 }

@@ -10,9 +10,10 @@ import {
   reportLostEntries,
 } from "../core/overlay/inventory.ts";
 import type { OverlayPlan } from "../core/overlay/plan.ts";
-import { claimedSlots } from "../core/overlay/views.ts";
+import { claimedSlots, secretsOn } from "../core/overlay/views.ts";
 import type { Report } from "../core/report/change.ts";
 import { applyConsent, type Finding, gather } from "../core/report/finding.ts";
+import { joinSecrets, type Secrets } from "../core/report/redact.ts";
 import type { AddOnWork } from "../features/addons/index.ts";
 import { NODESERVICE_PART, type NodeServiceWork, planNodeService } from "../features/nodeservice/index.ts";
 import { POOLS_PART, type PoolsPlan, type PoolsWork } from "../features/pools/index.ts";
@@ -35,6 +36,8 @@ export interface BerthOutputs {
 /** What a run does, and all that it takes to do it. It is plain JSON, and holds secrets as they are. */
 export interface Plan extends Report<FindingCode> {
   goal: Goal;
+  /** What to hide when it is put in words. A finding can quote another stack's entry, so that one's count too. */
+  secrets: Secrets;
   /** Whether there is anything to write or to wait for. */
   isDue: boolean;
   permissions: Permission[];
@@ -104,6 +107,10 @@ export function finishPlan(goal: Goal, draft: Draft, details: Details): Plan {
   ];
   return {
     goal,
+    secrets: joinSecrets(goal.stack.secrets, {
+      certain: [],
+      possible: secretsOn(draft.objects.map(({ before }) => before)).certain,
+    }),
     changes: applied.flatMap(({ changes }) => changes),
     findings: [
       ...applyConsent(findings, goal.stack.consent),

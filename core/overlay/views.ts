@@ -1,4 +1,6 @@
+import { valueText } from "../../kube/list-items.ts";
 import type { KubeObject, Labels } from "../../kube/objects.ts";
+import type { Secrets } from "../report/redact.ts";
 import type { Whose } from "./claimant.ts";
 import { Draft } from "./draft.ts";
 import { readLedger } from "./ledger.ts";
@@ -6,6 +8,13 @@ import { placeOf, type Slot } from "../../base/slot.ts";
 
 export function claimedSlots(object: KubeObject, whose: Whose): Slot[] {
   return Object.entries(readLedger(object).entries).flatMap(([slot, { by }]) => (by.some(whose) ? slot : []));
+}
+
+/** The values that the ledgers of some objects mark as secret, whichever stack wrote them. */
+export function secretsOn(objects: readonly KubeObject[]): Secrets {
+  const rows = [...new Set(objects.map(readLedger))].flatMap(({ entries }) => Object.entries(entries));
+  const values = rows.flatMap(([slot, { wrote, secret }]) => (secret && wrote ? valueText(slot, wrote) : []));
+  return { certain: [...new Set(values)] };
 }
 
 /** The object as it would be if those claimants were gone. */

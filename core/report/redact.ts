@@ -19,6 +19,11 @@ export interface Secrets {
   open?: readonly string[];
 }
 
+export function joinSecrets(...sources: readonly (Secrets | undefined)[]): Secrets {
+  const all = (field: keyof Secrets): string[] => sources.flatMap((source) => source?.[field] ?? []);
+  return { certain: all("certain"), possible: all("possible"), open: all("open") };
+}
+
 /** Every text in some data, and with `withKeys` every key of its maps. */
 export function textsIn(value: unknown, withKeys = false): string[] {
   if (typeof value === "string") return [value.trim()];

@@ -1,7 +1,7 @@
 import type { AddOn } from "./add-on.ts";
 import { ODF, ODF_FINDINGS, type OdfCode, type OdfConfig, odfSchema, type OdfSettings } from "./odf/index.ts";
 
-export type { AddOnPlan, AddOnQuery, AddOnRequest, AddOnWork } from "./add-on.ts";
+export type { AddOnPlan, AddOnQuery, AddOnWork } from "./add-on.ts";
 
 /** The keys that add-ons have under `berth:`: as people write them, their schemas, and as parsed. */
 export interface AddOnSettings {

@@ -1,8 +1,8 @@
 export { applyNodeService } from "./apply/apply.ts";
 export { isUpgrade } from "./object-changes.ts";
-export type { DiskClass, NodeServiceConfig } from "./contract/config.ts";
+export type { NodeServiceConfig } from "./contract/config.ts";
 export { PART as NODESERVICE_PART } from "./contract/names.ts";
-export { NODESERVICE_FINDINGS, type NodeServiceCode } from "./findings.ts";
+export { NODESERVICE_FINDINGS } from "./findings.ts";
 export { computePlacement, type Placement, type PlacementOptions, storagePlacement } from "./placement.ts";
 export { planNodeService } from "./plan.ts";
 export { type NodeServiceRequest, type NodeServiceSnapshot, readNodeService } from "./read.ts";

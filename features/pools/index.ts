@@ -1,5 +1,5 @@
 export { applyPools, nodeRewrite } from "./apply/nodes.ts";
-export { POOL_FINDINGS, type PoolCode } from "./findings.ts";
+export { POOL_FINDINGS } from "./findings.ts";
 export { findMembers, type Membership } from "./members.ts";
 export type { AcceptedMembers } from "./missing.ts";
 export { planPools, POOLS_PART, type PoolsPlan, type PoolsWork, type PoolWithNodes } from "./plan.ts";

@@ -2,7 +2,7 @@ export { type AksKubeletConfig, aksKubeletConfig, type AksSetting } from "./aks-
 export { applyThresholds } from "./apply/index.ts";
 export { THRESHOLDS_PART } from "./claims.ts";
 export { signalsText, type Thresholds } from "./contract/signals.ts";
-export { THRESHOLD_FINDINGS, type ThresholdCode } from "./findings.ts";
+export { THRESHOLD_FINDINGS } from "./findings.ts";
 export { thresholdsInEffect } from "./kubelets.ts";
 export { planThresholds } from "./plan.ts";
 export { readThresholds } from "./read.ts";

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { redactor } from "../../core/report/redact.ts";
 import type { ClusterAddress } from "../../kube/address.ts";
 import { KubeApi } from "../../kube/api.ts";
-import { redactingErrors } from "./secrets.ts";
+import { redactingErrors } from "./redacting-errors.ts";
 import { connect, openStack, type Stack } from "./stack/stack.ts";
 import { openWorkspace, selectedStack } from "./stack/workspace.ts";
 import { progress } from "./terminal.ts";

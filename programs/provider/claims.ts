@@ -107,17 +107,18 @@ export async function checkClaims(urn: string, olds: Wire, news: Wire, operation
     open: openTextsIn(news["__settings"]),
   };
   const filed = { component: before?.component ?? args.component, settings: JSON.stringify(args.__settings), secrets };
-  const messages = operation.messages(urn, secrets);
+  let messages = operation.messages(urn, secrets);
   try {
     const planned = await plan(args, before, secrets, operation).catch(async (error: unknown) => {
       await fileReport({ ...filed, changes: [], findings: [], error: messageOf(error) });
       throw error;
     });
-    const { changes, findings } = planned.plan;
+    const { changes, findings, secrets: hidden } = planned.plan;
+    messages = operation.messages(urn, hidden);
     const settings = secrets.certain.length > 0 ? asSecret(filed.settings) : filed.settings;
     const inputs = inputsFor(planned.plan, news);
     operation.checked.set(urn, { inputs, planned: { ...planned, settings } });
-    await fileReport({ ...filed, changes, findings });
+    await fileReport({ ...filed, changes, findings, secrets: hidden });
     // A plan that can be carried out is logged by the Rollout, which the run may leave out.
     if (findings.some(isRefusal)) await messages.plan(planned.plan);
     refuseIfUnsafe(planned.plan);

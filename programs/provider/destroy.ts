@@ -18,13 +18,14 @@ export async function destroy(
 ): Promise<void> {
   const { cluster, owner, component, allow, inventory } = remembered;
   const secrets = { certain: remembered.secrets };
-  const messages = operation.messages(urn, secrets);
+  let messages = operation.messages(urn, secrets);
   try {
     if (await operation.declarations.has(remembered)) return;
     const stack = { cluster, owner, component, consent: consentForRun(allow), secrets };
     const api = operation.connect(cluster);
     assertSameCluster(cluster, await api.identity());
     const planned = await planDestroy(api, stack, inventory, parts);
+    messages = operation.messages(urn, planned.plan.secrets);
     refuseIfUnsafe(planned.plan);
     await messages.warn(planned.plan.findings);
     await applyPlan(planned, operation.run(api, stack, messages));

@@ -27,7 +27,7 @@ export async function checkRollout(urn: string, olds: Wire, news: Wire, operatio
   }
   if (!checked.planned) return news;
   const { plan } = checked.planned;
-  await operation.messages(urn, plan.goal.stack.secrets).plan(plan);
+  await operation.messages(urn, plan.secrets).plan(plan);
   const inputs = toWire({ ...news, summary: plan.outputs });
   checked.hasNewInputs = !isDeepStrictEqual(comparable(olds), comparable(inputs));
   return inputs;
@@ -55,8 +55,8 @@ export async function applyRollout(
 ): Promise<{ id: string; outs: Wire }> {
   const { planned } = checkedFor(news, operation) ?? {};
   if (!planned) throw new Error("The engine applies settings that berth has not planned.");
-  const { goal, isDue } = planned.plan;
-  const [id, messages] = [goal.stack.cluster.uid, operation.messages(urn, goal.stack.secrets)];
+  const { goal, isDue, secrets } = planned.plan;
+  const [id, messages] = [goal.stack.cluster.uid, operation.messages(urn, secrets)];
   const isResuming = olds.__revision === undefined;
   try {
     await applyPlan(planned, operation.run(planned.api, goal.stack, messages, isResuming));

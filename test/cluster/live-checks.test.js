@@ -5,7 +5,7 @@ import { hasToleration, isPlugin, pluginSpecs } from "../support/gaps.js";
 import { fails, NO_PREVIEW, succeeds, taintsOf, writesNothing } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 import { createVolume, mountVolume } from "../support/volumes.js";
-import { startNodeWebhook } from "../support/webhook.js";
+import { startWebhook } from "../support/webhook.js";
 
 const taint = (key) => ({ key, effect: "NoSchedule" });
 const withOdf = (...nodes) => useCluster({ nodes: [{ name: "worker" }, ...nodes], odf: { mode: "external" } });
@@ -103,7 +103,7 @@ describe("checks of the live cluster", () => {
 
     it("fail an up whose taint a webhook dropped, and quote the server's warning", async () => {
       const dropTaints = { patch: [{ op: "remove", path: "/spec/taints" }], warnings: ["taints need a ticket"] };
-      const stop = await startNodeWebhook(cluster, "mutated-1", ({ spec }) => spec.taints && dropTaints);
+      const stop = await startWebhook(cluster, "/api/v1/nodes/mutated-1", ({ spec }) => spec.taints && dropTaints);
       const config = { pools: { p: { ...configOf("mutated").pools.mutated, odf: "none" } } };
       const stack = await newStack(cluster, config, { name: "mutated" });
       const output = await fails(stack.up(NO_PREVIEW), /taints need a ticket/).finally(stop);

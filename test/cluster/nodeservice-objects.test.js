@@ -9,6 +9,7 @@ import { isUpgrade } from "../../features/nodeservice/index.ts";
 import { useCluster } from "../support/cluster.js";
 import { nodeserviceOn } from "../support/nodeservice.js";
 import { AGENT_CODE, FIXTURES } from "../support/recording.js";
+import { startWebhook } from "../support/webhook.js";
 
 const CONFIG_MAPS = "/api/v1/namespaces/hpe-nodesvc/configmaps";
 const DAEMON_SET = "/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets/nodeservice";
@@ -66,6 +67,16 @@ describe("the nodeservice's objects", () => {
     ]);
     assert.deepEqual(changes.filter(isUpgrade), []);
     await upAndSettle(config);
+  });
+
+  it("fail an up if a webhook changes what berth sent", async () => {
+    await nodeservice.up();
+    const patch = [{ op: "replace", path: "/spec/template/spec/containers/0/image", value: "theirs" }];
+    const endWebhook = await startWebhook(cluster, DAEMON_SET, () => ({ patch }));
+    await assert.rejects(
+      nodeservice.up({ settings: { minDisks: 1 } }).finally(endWebhook),
+      /accepted DaemonSet nodeservice, but did not keep \S+\.image\./,
+    );
   });
 
   it("keep what others add that does no harm", async () => {

@@ -114,7 +114,9 @@ describe("an up that cannot go ahead", () => {
       /neither the stack's state nor its config knows: metadata\.labels\.tier on Node worker-1/,
       /leftovers/,
     );
-    await writesNothing(cluster, () => fails(stack.destroy(NO_PREVIEW), /leftovers/, /goes by the settings of the last up/));
+    await writesNothing(cluster, () =>
+      fails(stack.destroy(NO_PREVIEW), /leftovers/, /goes by the settings of the last up/),
+    );
 
     await setLedger('{"format":1,"entr');
     await refused(cluster, stack, /berth\/ledger annotation of worker-1 is damaged/);

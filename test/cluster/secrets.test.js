@@ -11,6 +11,26 @@ const RIVAL = { pools: { p: { nodes: "a", labels: { tenant: "rival" }, annotatio
 const assertHidden = (...texts) => texts.forEach((text) => assert.doesNotMatch(text, /hushed/));
 const stateOf = async (stack) => JSON.stringify(await stack.exportState());
 
+describe("another stack's secret taint", () => {
+  it("is hidden where a finding quotes it", async () => {
+    const cluster = await useCluster({ odf: true });
+    const stack = await newStack(cluster, { pools: { p: { nodes: "infra-1", odf: "none" } } }, { name: "first" });
+    await succeeds(
+      stack.pulumi(["config", "set", "--path", "--secret", "berth:pools.p.taints", "k=hushed:NoSchedule"]),
+    );
+    await succeeds(stack.up(NO_PREVIEW));
+    const other = await newStack(
+      cluster,
+      { pools: { q: { nodes: "infra-1", labels: { a: "b" } } } },
+      { name: "other" },
+    );
+    for (const output of await Promise.all([other.preview(), berth(other, ["review"])].map(succeeds))) {
+      assert.match(output, /CSI plugins off these nodes/);
+      assertHidden(output);
+    }
+  });
+});
+
 describe("a secret label and a secret annotation", () => {
   let cluster, stack, other, firstLog;
 

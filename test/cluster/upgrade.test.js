@@ -78,7 +78,7 @@ describe("an upgrade from 0.1.0", () => {
   describe("of a stack with ODF, the nodeservice, thresholds and a secret", () => {
     before(() => open("finished"));
 
-    it("lets drift, status and review read the old state, and they find nothing to change", async () => {
+    it("lets drift, status and review read the old state, and only the agent and its records are to change", async () => {
       const commands = ["drift", "status", "review"];
       const [drift, status, review] = await writesNothing(cluster, async () => {
         const results = [];
@@ -88,7 +88,11 @@ describe("an upgrade from 0.1.0", () => {
       for (const result of [drift, status, review]) await run(result);
       assert.equal(JSON.parse(drift.stdout).stacks[0].verdict, "unchanged");
       assert.deepEqual(JSON.parse(status.stdout).nodes.find(({ name }) => name === "infra-1").pools, ["infra"]);
-      assert.deepEqual(JSON.parse(review.stdout).stacks[0].changes.groups, []);
+      const changes = JSON.parse(review.stdout).stacks[0].changes.groups.flatMap((group) => group.changes);
+      assert.deepEqual(
+        new Set(changes.map(({ subject }) => subject)),
+        new Set(["agent", "agent code", "annotation berth/ledger", "annotation berth/manifest"]),
+      );
     });
 
     it("changes no label, taint or toleration, restarts no ODF pod or node, and keeps the nodeservice", async () => {

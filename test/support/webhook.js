@@ -7,10 +7,11 @@ import { until } from "./cluster.js";
 const CONFIGURATIONS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
 
 /**
- * Runs a mutating webhook on loopback for the updates of one node. `mutate(node)` gives `{ patch, warnings }`, with a
+ * Runs a mutating webhook on loopback for the updates of the object at `path`. `mutate(object)` gives `{ patch, warnings }`, with a
  * JSON patch, or nothing. Resolves once the API server calls it, to a function that ends it.
  */
-export async function startNodeWebhook(cluster, name, mutate) {
+export async function startWebhook(cluster, path, mutate) {
+  const [resource, name] = path.split("/").slice(-2);
   const [cert, key] = [cluster.plane.certificateFile, cluster.plane.keyFile].map((file) => readFileSync(file));
   let isCalled = false;
   const server = createServer({ cert, key }, async (incoming, outgoing) => {
@@ -29,19 +30,17 @@ export async function startNodeWebhook(cluster, name, mutate) {
     metadata: { name },
     webhooks: [
       {
-        name: "nodes.berth.test",
+        name: "mutate.berth.test",
         clientConfig: { url: `https://127.0.0.1:${server.address().port}`, caBundle: cert.toString("base64") },
-        rules: [{ operations: ["UPDATE"], apiGroups: [""], apiVersions: ["v1"], resources: ["nodes"] }],
-        objectSelector: { matchLabels: { "kubernetes.io/hostname": name } },
+        rules: [{ operations: ["UPDATE"], apiGroups: ["*"], apiVersions: ["v1"], resources: [resource] }],
+        matchConditions: [{ name: "this-one", expression: `request.name == "${name}"` }],
         admissionReviewVersions: ["v1"],
         sideEffects: "None",
         failurePolicy: "Ignore",
       },
     ],
   });
-  await until("the webhook to be called", () =>
-    cluster.patch(`/api/v1/nodes/${name}?dryRun=All`, {}).then(() => isCalled),
-  );
+  await until("the webhook to be called", () => cluster.patch(`${path}?dryRun=All`, {}).then(() => isCalled));
 
   return async () => {
     await cluster.delete(`${CONFIGURATIONS}/${name}`);

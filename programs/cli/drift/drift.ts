@@ -37,7 +37,7 @@ export async function findDrift(stack: Stack): Promise<StackDrift> {
     throw new UserError("usage", "It has no finished up to compare with.");
   const report = await planLastUp(stack);
   const findings = report.findings.map(inWords).filter((each) => isDrift(each) || ALSO_SHOWN.includes(each.topic));
-  return redactor(stack.secrets)<StackDrift>({
+  return redactor(report.secrets)<StackDrift>({
     stack: stack.name,
     verdict: report.changes.length > 0 || findings.some(isDrift) ? "drift" : "unchanged",
     groups: groupChanges(report.changes),

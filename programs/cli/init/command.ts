@@ -4,6 +4,7 @@ import { UserError } from "../../../base/errors.ts";
 import { PACKAGE_ROOT } from "../../../base/package.ts";
 import { count, listNames } from "../../../base/text.ts";
 import { PROJECT_FILES } from "../../../components/plugin-entry.ts";
+import { secretsOn } from "../../../core/overlay/views.ts";
 import { MACHINES } from "../../../core/guards/competing-controllers.ts";
 import type { Finding } from "../../../core/report/finding.ts";
 import { redactor } from "../../../core/report/redact.ts";
@@ -11,7 +12,6 @@ import { findingText, worded, type WordedFinding } from "../../../core/report/te
 import type { ClusterAddress } from "../../../kube/address.ts";
 import { contextsOf } from "../../../kube/kubeconfig.ts";
 import { ownersOf } from "../release/claims.ts";
-import { secretsOn } from "../secrets.ts";
 import { ledgerHoldersIn, readSnapshot, survey } from "../status/survey.ts";
 import { onTarget, type Target } from "../target.ts";
 import { paint, print, tell } from "../terminal.ts";

@@ -1,13 +1,14 @@
 import { UserError } from "../../../base/errors.ts";
 import { count, listNames } from "../../../base/text.ts";
+import { secretsOn } from "../../../core/overlay/views.ts";
 import type { Listing } from "../../../core/overlay/plan.ts";
 import { rewriteAll } from "../../../core/overlay/write.ts";
-import { redactor } from "../../../core/report/redact.ts";
+import { joinSecrets, redactor } from "../../../core/report/redact.ts";
 import { DAEMON_SET, NAMESPACE, ownerOf } from "../../../features/nodeservice/contract/names.ts";
 import type { KubeApi } from "../../../kube/api.ts";
 import { DAEMON_SETS, within } from "../../../kube/collections.ts";
 import { requirePermissions } from "../../../kube/permissions.ts";
-import { joinSecrets, redactingErrors, secretsOn } from "../secrets.ts";
+import { redactingErrors } from "../redacting-errors.ts";
 import type { Stack } from "../stack/stack.ts";
 import { onTarget, type Target, type TargetOptions } from "../target.ts";
 import { confirm, paint, print, progress, tell } from "../terminal.ts";

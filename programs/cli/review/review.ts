@@ -1,9 +1,8 @@
 import type { Change } from "../../../core/report/change.ts";
 import { type Finding, isRefusal } from "../../../core/report/finding.ts";
 import { type Group, groupChanges } from "../../../core/report/groups.ts";
-import { redactor } from "../../../core/report/redact.ts";
+import { joinSecrets, redactor } from "../../../core/report/redact.ts";
 import { worded, type WordedFinding } from "../../../core/report/text.ts";
-import { joinSecrets } from "../secrets.ts";
 import { planLastUp } from "../stack/last-up.ts";
 import type { Stack } from "../stack/stack.ts";
 import type { State } from "../stack/state.ts";

@@ -1,5 +1,5 @@
 import { UserError } from "../../../base/errors.ts";
-import { redactingErrors } from "../secrets.ts";
+import { redactingErrors } from "../redacting-errors.ts";
 import { progress } from "../terminal.ts";
 import { connect, openStack, type Stack } from "./stack.ts";
 import { openWorkspace, selectedStack } from "./workspace.ts";

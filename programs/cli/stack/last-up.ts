@@ -1,14 +1,16 @@
 import type { Change, Report } from "../../../core/report/change.ts";
 import { consentForRun } from "../../../core/report/consent.ts";
 import type { FiledReport } from "../../../core/report/file.ts";
-import { textsIn } from "../../../core/report/redact.ts";
+import { joinSecrets, type Secrets, textsIn } from "../../../core/report/redact.ts";
 import { isUpgrade } from "../../../features/nodeservice/index.ts";
 import { parseConfig } from "../../../planner/config.ts";
 import { planUp } from "../../../planner/index.ts";
 import { connect, type Stack } from "./stack.ts";
 import type { Applied, ComponentState } from "./state.ts";
 
-async function planAgain(stack: Stack, state: ComponentState, { settings, marked }: Applied): Promise<Report> {
+type SecretReport = Report & { secrets: Secrets };
+
+async function planAgain(stack: Stack, state: ComponentState, { settings, marked }: Applied): Promise<SecretReport> {
   const { cluster, owner, component, inventory } = state;
   const given: unknown = JSON.parse(settings);
   const config = parseConfig(given, cluster);
@@ -24,18 +26,19 @@ function isPlanOf({ settings, marked }: Applied, report: FiledReport): boolean {
 }
 
 /** What the settings of the last finished `up` would change today, which is drift. A preview may have planned them. */
-export async function planLastUp(stack: Stack, planned: readonly FiledReport[] = []): Promise<Report> {
+export async function planLastUp(stack: Stack, planned: readonly FiledReport[] = []): Promise<SecretReport> {
   const planning = stack.components.map(async (state) => {
     const { applied, component, hasFailed } = state;
     if (!applied) return [];
     const same = planned.find((report) => report.component === component && isPlanOf(applied, report));
-    const { changes, findings } = same ?? (await planAgain(stack, state, applied));
+    const { changes, findings, secrets } = same ?? (await planAgain(stack, state, applied));
     const isDrift = (change: Change): boolean => !isUpgrade(change) && !(hasFailed && change.cause === "record");
-    return { changes: changes.filter(isDrift), findings };
+    return { changes: changes.filter(isDrift), findings, secrets };
   });
   const reports = (await Promise.all(planning)).flat();
   return {
     changes: reports.flatMap(({ changes }) => changes),
     findings: reports.flatMap(({ findings }) => findings),
+    secrets: joinSecrets(stack.secrets, ...reports.map(({ secrets }) => secrets)),
   };
 }

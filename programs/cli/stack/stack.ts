@@ -1,11 +1,10 @@
 import type { LocalWorkspace } from "@pulumi/pulumi/automation/index.js";
 import { UserError } from "../../../base/errors.ts";
-import type { Secrets } from "../../../core/report/redact.ts";
+import { joinSecrets, type Secrets } from "../../../core/report/redact.ts";
 import { assertSameCluster } from "../../../core/steps/stack-context.ts";
 import type { ClusterAddress } from "../../../kube/address.ts";
 import { KubeApi } from "../../../kube/api.ts";
 import { settingsFrom } from "../../../stacks/settings.ts";
-import { joinSecrets } from "../secrets.ts";
 import { secretsOfConfig } from "./config-secrets.ts";
 import { type ComponentState, readState, type State } from "./state.ts";
 import { askPulumi } from "./workspace.ts";

@@ -1,5 +1,5 @@
-import { redactor } from "../../../core/report/redact.ts";
-import { joinSecrets, secretsOn } from "../secrets.ts";
+import { secretsOn } from "../../../core/overlay/views.ts";
+import { joinSecrets, redactor } from "../../../core/report/redact.ts";
 import { onTarget, type TargetOptions } from "../target.ts";
 import { print, printJson } from "../terminal.ts";
 import { statusPage } from "./page.ts";
