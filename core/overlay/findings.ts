@@ -15,7 +15,7 @@ const WHY_IT_STAYS: Record<Stays, string> = {
   needed: "it restates a default for a block that others have added to",
 };
 
-interface Wish {
+export interface Wish {
   /** Missing where the slot is to be empty. */
   value?: Json;
   isSecret: boolean;

@@ -2,7 +2,7 @@ import { UserError } from "../../base/errors.ts";
 import { unlessForbidden } from "../../kube/api.ts";
 import { type Catalog, type CodeOf, type Finding, makersOf, type Words } from "../report/finding.ts";
 
-interface Skip {
+export interface Skip {
   /** Completes "Skipped …". */
   check: string;
   reason: string;

@@ -5,17 +5,17 @@ import { SIGNAL_OF, type Signals, signalsOf, signalsText, type Thresholds } from
 import { OPENSHIFT_FINDINGS } from "./openshift/findings.ts";
 import { ownWayOf, type Platform } from "./platforms.ts";
 
-interface Threshold {
+export interface Threshold {
   signal: string;
   value: string;
 }
 
-interface Wish {
+export interface Wish {
   pool: string;
   value: string;
 }
 
-interface AksWish {
+export interface AksWish {
   pool: string;
   wanted: Thresholds;
 }

@@ -7,7 +7,7 @@ import { AMENDMENT_ANNOTATION, ROLE_LABEL } from "./objects.ts";
 const topic = "machine-config-pool";
 
 /** The names of a MachineConfigPool and of a KubeletConfig. */
-interface Names {
+export interface Names {
   pool: string;
   config: string;
 }
