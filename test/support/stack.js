@@ -15,7 +15,7 @@ const QUICK = { GOGC: "400", NODE_COMPILE_CACHE: join(cacheDirectory, "node-comp
 export async function newProject(parent, program) {
   const directory = await mkdtemp(join(parent, "project-"));
   for (const file of ["Pulumi.yaml", "package.json"]) await copyFile(join(checkout, file), join(directory, file));
-  for (const link of ["node_modules", "dist", "components"]) {
+  for (const link of ["node_modules", "dist", "components", "sandbox"]) {
     await symlink(join(checkout, link), join(directory, link));
   }
   if (program) await writeFile(join(directory, "index.ts"), program);
