@@ -135,10 +135,11 @@ export class Kubelet {
       last = state;
       const patch = { metadata: { uid: pod.metadata?.uid }, status: podStatus(pod, state) };
       reported = reported.then(() => this.#retry(() => this.#plane.api.patch(`${podPath(pod)}/status`, patch)));
-      this.#track(reported);
     };
     const runner = this.#runners.find((candidate) => candidate.handles(pod));
     report(runner ? await runToEnd(runner, pod, { plane: this.#plane, signal, report }) : { is: "ready" });
+    // Or a report that is still on its way could overwrite the next run's.
+    await reported;
   }
 
   async #halt({ metadata }: V1Pod): Promise<void> {
