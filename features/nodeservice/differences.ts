@@ -55,7 +55,7 @@ function poolValues(text: Json | undefined): Values {
 
 /** A pool can name thousands of nodes, so only those that leave and join it are shown. */
 function shortened({ slot, from, to }: Difference): Difference[] {
-  if (!slot.endsWith(".match.names")) return difference(slot, from, to);
+  if (!/\.match\.(names|except)$/.test(slot)) return difference(slot, from, to);
   const [before, after] = [new Set(itemsOf(from).map(String)), new Set(itemsOf(to).map(String))];
   const only = (own: Set<string>, other: Set<string>): string | undefined =>
     listNames([...own].filter((name) => !other.has(name))) || undefined;

@@ -36,8 +36,8 @@ export const POOL_FINDINGS = {
   nodesNeverExisted: {
     level: "refusal",
     topic: "missing",
-    words: ({ pool }: { pool: string }) => ({
-      message: `berth:pools.${pool}.nodes: the cluster has no such node`,
+    words: ({ pool, key }: { pool: string; key: string }) => ({
+      message: `berth:pools.${pool}.${key}: the cluster has no such node`,
       cure: "Check the spelling.",
     }),
   },
@@ -50,6 +50,14 @@ export const POOL_FINDINGS = {
     level: "warning",
     topic: "missing",
     words: ({ pool }: { pool: string }) => ({ message: `Pool ${pool} names nodes that do not exist` }),
+  },
+  selectsOwnLabel: {
+    level: "warning",
+    topic: "missing",
+    words: ({ pool, setter, label }: { pool: string; setter: string; label: string }) => ({
+      message: `Pool ${pool} selects by the label ${label}, which pool ${setter} changes. Selectors do not see this stack's own labels, so ${pool} leaves out`,
+      cure: `To include them, choose them as pool ${setter} does, or add the settings of ${pool} to ${setter}.`,
+    }),
   },
   nodesLeftPool: {
     level: "warning",

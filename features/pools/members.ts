@@ -1,8 +1,8 @@
 import { ofStack } from "../../core/overlay/claimant.ts";
 import { labelsWithout } from "../../core/overlay/views.ts";
 import { type Labels, nameOf, type Node } from "../../kube/objects.ts";
-import { matchesAll } from "../../kube/selectors.ts";
 import { readDefaults } from "../nodeservice/contract/defaults.ts";
+import { matcherOf } from "../nodeservice/contract/pool-table.ts";
 import type { Pool } from "./schema.ts";
 
 export interface Member {
@@ -14,6 +14,12 @@ export interface Member {
 export interface Membership {
   pool: Pool;
   members: Member[];
+}
+
+export interface PoolWithNodes {
+  pool: Pool;
+  /** As they will be. */
+  nodes: Node[];
 }
 
 /** Whose labels the selectors do not see. */
@@ -34,10 +40,11 @@ export function findMembers(pools: readonly Pool[], nodes: readonly Node[], view
 
   return pools.map((pool) => {
     const { match } = pool;
+    const matches = matcherOf(match);
     const members =
       "names" in match
         ? match.names.toSorted().flatMap((name) => named.get(name) ?? [])
-        : candidates.filter(({ labels }) => matchesAll(labels, match.requirements));
+        : candidates.filter(({ name, labels }) => matches(name, labels));
     return { pool, members };
   });
 }

@@ -13,10 +13,11 @@ import { NODES } from "../../kube/collections.ts";
 import { byName, type Node, type Requirement } from "../../kube/objects.ts";
 import { holdsDefault } from "../nodeservice/contract/defaults.ts";
 import { USE_NODE } from "../nodeservice/contract/keys.ts";
+import { findChainedPools } from "./chained.ts";
 import { findOverlaps, groupNodes, labelSlot } from "./entries.ts";
 import { about, type PoolCode } from "./findings.ts";
-import { findMembers, type Viewpoint } from "./members.ts";
-import { type AcceptedMembers, acceptedMembers, findMissing } from "./missing.ts";
+import { findMembers, type PoolWithNodes, type Viewpoint } from "./members.ts";
+import { type AcceptedMembers, acceptedMembers, findMissing, findMissingExceptions } from "./missing.ts";
 import type { Pool } from "./schema.ts";
 
 export const POOLS_PART = "pools";
@@ -34,12 +35,6 @@ export interface PoolsWork {
   /** By pool: what a node has to match still, when its turn comes. */
   selectors: [pool: string, requirements: Requirement[]][];
   viewpoint: Viewpoint;
-}
-
-export interface PoolWithNodes {
-  pool: Pool;
-  /** As they will be. */
-  nodes: Node[];
 }
 
 export interface PoolsPlan extends FeaturePlan<PoolCode, PoolsWork> {
@@ -75,18 +70,26 @@ export function planPools(
   const selectors = pools.flatMap(({ name, match }): PoolsWork["selectors"] =>
     "names" in match ? [] : [[name, match.requirements]],
   );
+  const members = memberships.map(({ pool, members: own }) => ({
+    pool,
+    nodes: own.flatMap(({ name }) => nodesAfter.get(name) ?? []),
+  }));
   return {
     changes,
-    findings: [...findings, ...findMissing(memberships, accepted), ...racks, ...usenodeHint(overlay)],
+    findings: [
+      ...findings,
+      ...findMissing(memberships, accepted),
+      ...findMissingExceptions(pools, nodesAfter, accepted),
+      ...findChainedPools(members),
+      ...racks,
+      ...usenodeHint(overlay),
+    ],
     overlay,
     overlays: [overlay],
     permissions: permissionsFor(overlay.writes),
     work: { writes: overlay.writes, selectors, viewpoint },
     isDue: overlay.writes.length > 0,
-    members: memberships.map(({ pool, members }) => ({
-      pool,
-      nodes: members.flatMap(({ name }) => nodesAfter.get(name) ?? []),
-    })),
+    members,
     accepted: acceptedMembers(memberships),
   };
 }

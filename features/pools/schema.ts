@@ -7,6 +7,7 @@ import { isTransient, taintId } from "../../kube/taints.ts";
 import { either, flag, listOf, mapOf, oneOf, section, text, verbatim } from "../../core/settings/values.ts";
 import { evictionSchema, type Thresholds } from "../thresholds/index.ts";
 import { MEASURED_ANNOTATIONS, RACK } from "../nodeservice/contract/keys.ts";
+import type { Match } from "../nodeservice/contract/pool-table.ts";
 import { effect, keyName, labelValue, objectName, plainName, taint } from "../../core/settings/syntax.ts";
 
 export const MOST_POOLS = 200;
@@ -14,7 +15,7 @@ export const MOST_POOLS = 200;
 /** A pool as parsed. The `hpe.com/` keys are among its labels and annotations. */
 export interface Pool {
   name: string;
-  match: { requirements: Requirement[] } | { names: string[] };
+  match: Match;
   mayBeEmpty: boolean;
   labels: Labels;
   annotations: Labels;
@@ -23,6 +24,8 @@ export interface Pool {
   tolerate: Taint[];
   remove: { labels: string[]; annotations: string[]; taints: { key: string; effect: Effect }[] };
   odf: "mount" | "host" | "none";
+  /** DaemonSets that are meant to stay off these nodes, as `namespace/name` with `*`. */
+  keepOff: string[];
   eviction?: Thresholds;
 }
 
@@ -71,9 +74,15 @@ const taintToRemove = text
   .refine((named) => !isTransient(named), NOT_OURS)
   .transform(({ key, effect: only }) => (only ? [only] : EFFECTS).map((each) => ({ key, effect: each })));
 
+const daemonSets = text.refine((name) => /^[a-z0-9*-]+\/[a-z0-9*.-]+$/.test(name), {
+  error: ({ input }) =>
+    `${JSON.stringify(input)} is not a DaemonSet: write namespace/name, where * stands for any text`,
+});
+
 const fields = section({
   selector: either(isMap, selectorMap, selectorString).optional().describe("A kubectl selector or a map of labels."),
   nodes: listOf(objectName).optional().describe("Node names, instead of a selector."),
+  except: listOf(objectName).optional().describe("Names of nodes that the selector leaves out."),
   mayBeEmpty: flag.default(false).describe("No matching node is fine."),
   compute: flag.optional().describe("The hpe.com/compute label. false is a weak hint."),
   dataplatform: flag.optional().describe("The hpe.com/dataplatform label. false is a weak hint."),
@@ -100,6 +109,7 @@ const fields = section({
   odf: oneOf(["mount", "host", "none"])
     .default("mount")
     .describe("mount: pods can use ODF volumes here. host: ODF itself can run here. none: neither."),
+  keepOff: listOf(daemonSets).default([]).describe("DaemonSets that are meant to stay off: namespace/name, with *."),
   eviction: evictionSchema.optional().describe("The kubelet's hard eviction thresholds."),
 });
 
@@ -107,6 +117,11 @@ type Fields = z.output<typeof fields>;
 
 /** These only ask which keys are there, so they are checked even where a value is wrong. */
 const always = { when: ({ value }: { value: unknown }): boolean => isMap(value) };
+
+function matchOf({ selector, except = [], nodes }: Fields): Match {
+  if (!selector) return { names: [...new Set(nodes)] };
+  return except.length > 0 ? { requirements: selector, except: [...new Set(except)] } : { requirements: selector };
+}
 
 function hpeLabels({ compute, dataplatform, usenode, exclusivecluster }: Fields): Labels {
   const given = Object.entries({ compute, dataplatform, usenode, exclusivecluster });
@@ -144,19 +159,23 @@ const pool = fields
     ...always,
   })
   .refine(({ selector, nodes }) => !selector || !nodes, { error: "has both selector and nodes; keep one", ...always })
+  .refine(({ nodes, except }) => !nodes || !except, {
+    error: "has both nodes and except; take those names out of nodes instead",
+    ...always,
+  })
   .refine(({ rack, rackFromLabel }) => !rack || !rackFromLabel, {
     error: "has both rack and rackFromLabel; keep one",
     ...always,
   })
   .refine(({ nodes, mayBeEmpty }) => nodes?.length !== 0 || mayBeEmpty, "lists no nodes; name some, or set mayBeEmpty")
   .transform((given, context): Omit<Pool, "name"> => {
-    const { selector, nodes = [], mayBeEmpty, rack, rackFromLabel, taints, tolerate, remove, odf, eviction } = given;
+    const { mayBeEmpty, rack, rackFromLabel, taints, tolerate, remove, odf, keepOff, eviction } = given;
     const parsed = {
-      match: selector ? { requirements: selector } : { names: [...new Set(nodes)] },
+      match: matchOf(given),
       labels: { ...hpeLabels(given), ...given.labels },
       annotations: { ...(rack && { [RACK]: rack }), ...given.annotations },
       remove: { ...remove, taints: remove.taints.flat() },
-      ...{ mayBeEmpty, rackFromLabel, taints, tolerate, odf, eviction },
+      ...{ mayBeEmpty, rackFromLabel, taints, tolerate, odf, keepOff, eviction },
     };
     for (const message of contradictions(given, parsed)) context.addIssue(message);
     return parsed;

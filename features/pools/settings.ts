@@ -7,6 +7,8 @@ export interface PoolMembers {
   selector?: string | Record<string, string>;
   /** Node names. */
   nodes?: string | string[];
+  /** Names of nodes that the selector leaves out. */
+  except?: string | string[];
   /** No matching node is fine, as in a pool that scales to zero. Its tolerations are given all the same. */
   mayBeEmpty?: boolean;
 }
@@ -38,5 +40,7 @@ export interface PoolSettings extends PoolMembers {
    * `host`: ODF itself can run here; a new toleration for that restarts every Ceph daemon in turn.
    */
   odf?: "mount" | "host" | "none";
+  /** DaemonSets that are meant to stay off these nodes, as `namespace/name` with `*`. It ends the warning about them. */
+  keepOff?: string | string[];
   eviction?: EvictionSettings;
 }

@@ -3,14 +3,13 @@ import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../../base/errors.ts";
 import { valueAt, withValueAt } from "../../../base/json.ts";
 import type { Labels, Node } from "../../../kube/objects.ts";
-import { matchesAll } from "../../../kube/selectors.ts";
 import { ofStack } from "../../../core/overlay/claimant.ts";
 import { type Defaults, DEFAULTS_ANNOTATION, readDefaults } from "./defaults.ts";
 import { readLedger } from "../../../core/overlay/ledger.ts";
 import { slotOf } from "../../../base/slot.ts";
 import { labelsWithout } from "../../../core/overlay/views.ts";
 import { CLAIMS, DEFAULTS, FORMER_TOPOLOGY, PHYSICAL_ID, RACK, RESULTS, TOPOLOGY } from "./keys.ts";
-import { type PoolTable, type Section, SECTIONS, type TablePool, wishesFor } from "./pool-table.ts";
+import { matcherOf, type PoolTable, type Section, SECTIONS, type TablePool, wishesFor } from "./pool-table.ts";
 import { jsonAnnotation } from "./published.ts";
 
 // What the nodeservice fills in on a Node, and how all that it wrote comes off again. Each function here gives back
@@ -76,9 +75,7 @@ export interface Filling {
 /** Selectors see the node without the stack's own labels, the agent's among them. */
 export function poolsOf({ owner, pools }: PoolTable, node: Node): TablePool[] {
   const labels = labelsWithout(withoutFilled(node), ofStack(owner));
-  return pools.filter(({ match }) =>
-    "names" in match ? match.names.includes(node.metadata.name) : matchesAll(labels, match.requirements),
-  );
+  return pools.filter(({ match }) => matcherOf(match)(node.metadata.name, labels));
 }
 
 function fill(node: Node, table: PoolTable): Filling {

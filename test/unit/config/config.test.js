@@ -103,6 +103,8 @@ describe("the config", () => {
     [{ compute: true, labels: { "hpe.com/compute": "false" } }, /p: sets hpe.com\/compute twice/],
     [{ usenode: true, remove: { labels: "hpe.com/usenode" } }, /p: both has and removes hpe.com\/usenode/],
     [{ rack: "a", rackFromLabel: "b" }, /p: has both rack and rackFromLabel/],
+    [{ selector: undefined, nodes: "a", except: "a" }, /p: has both nodes and except/],
+    [{ keepOff: "fluentd" }, /p\.keepOff\[0\]: "fluentd" is not a DaemonSet: write namespace\/name/],
     [{ odf: "all" }, /p\.odf: must be one of mount, host, none/],
   ];
   for (const [fields, message] of POOL_MISTAKES) {

@@ -95,6 +95,13 @@ describe("what the agent fills in", () => {
     assert.equal(fill(node, ...pools), node);
   });
 
+  it("gives a node that a pool excepts the default", () => {
+    const computeOf = (except) =>
+      fill(nodeWith(), pool("!x", { match: { requirements: [], except }, labels: { [COMPUTE]: "false" } })).metadata
+        .labels[COMPUTE];
+    assert.deepEqual([computeOf(["n1"]), computeOf(["n2"])], ["true", "false"]);
+  });
+
   it("takes no side when two pools disagree", () => {
     const pools = ["true", "false"].map((value) => pool("!x", { labels: { [COMPUTE]: value } }));
     const { node, problems } = withDefaults(nodeWith(), poolTable("berth/test", pools));

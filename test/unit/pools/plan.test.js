@@ -39,7 +39,28 @@ describe("node pools", () => {
       [nodes[0].metadata.labels, nodes[0].metadata.annotations["hpe.com/rack"]],
       [{ tier: "new", zone: "9" }, "9"],
     );
-    assert.equal(plan(pools, nodes).text, "");
+    assert.deepEqual(plan(pools, nodes).changes, []);
+  });
+
+  it("warn of nodes that a selector would match only by another pool's doing", () => {
+    const nodes = [node("a", { old: "" }), node("b", { tier: "gpu" }), node("c")];
+    const warnings = (second, first = { labels: { tier: "gpu" } }) =>
+      plan({ one: { nodes: "a", ...first }, two: { mayBeEmpty: true, ...second } }, nodes).findings.map(
+        ({ code, values, subjects }) => [code, values, subjects.map(({ name }) => name)],
+      );
+    const leavesOutA = (label) => [["selectsOwnLabel", { pool: "two", setter: "one", label }, ["a"]]];
+    assert.deepEqual(warnings({ selector: "tier=gpu" }), leavesOutA("tier"));
+    assert.deepEqual(warnings({ selector: "!old" }, { remove: { labels: "old" } }), leavesOutA("old"));
+    assert.deepEqual(warnings({ selector: "tier=infra" }), []);
+    assert.deepEqual(warnings({ selector: "tier=gpu", except: "a" }), []);
+  });
+
+  it("leave out the nodes under except, and restore one that is added there", () => {
+    const nodes = [node("a", { x: "" }), node("b", { x: "" })];
+    const pool = { selector: "x", labels: { tier: "1" } };
+    assert.equal(plan({ p: { ...pool, except: "b" } }, nodes).text, "Node a\n  label tier: (none) → 1");
+    const applied = plan({ p: pool }, nodes).nodes;
+    assert.deepEqual(plan({ p: { ...pool, except: "b" } }, applied).nodes, [applied[0], nodes[1]]);
   });
 
   it("let go of a node that loses the label which they select by and merely restate", () => {
@@ -108,6 +129,12 @@ describe("node pools", () => {
         "refusal selectorNeverMatched",
       ]);
       assert.match(review({ p: { nodes: ["a", "typo"] } }, { p: { nodes: "a" } }).text, /no such node: typo\./);
+    });
+
+    it("under except are refused if they never were nodes, also where the pool may be empty", () => {
+      const pools = { p: { selector: "x", mayBeEmpty: true, except: "a" } };
+      assert.match(review(pools).text, /p\.except: the cluster has no such node: a\./);
+      assert.deepEqual(codesOf(pools, pools), ["warning nodesAreGone"]);
     });
 
     it("are let through if their nodes have gone since, or if they may be empty", () => {
