@@ -63,11 +63,53 @@ export interface Node extends KubeObject {
   };
 }
 
-export interface Volume {
+/** The kinds of volume that Kubernetes once served itself, and now hands to a CSI driver. */
+export type InTreeKind =
+  | "awsElasticBlockStore"
+  | "azureDisk"
+  | "azureFile"
+  | "cinder"
+  | "gcePersistentDisk"
+  | "portworxVolume"
+  | "vsphereVolume";
+
+/** What a pod's volume and a PersistentVolume have in common. */
+export interface VolumeSource extends Partial<Record<InTreeKind, object>> {
+  csi?: { driver: string };
+  hostPath?: { path: string };
+}
+
+export interface Volume extends VolumeSource {
   name: string;
   persistentVolumeClaim?: { claimName: string };
-  csi?: { driver: string };
-  ephemeral?: object;
+  ephemeral?: { volumeClaimTemplate?: { spec?: { storageClassName?: string } } };
+  emptyDir?: { medium?: string };
+}
+
+export interface Container {
+  restartPolicy?: string;
+  resources?: { requests?: Labels };
+  ports?: { hostPort?: number; protocol?: string; hostIP?: string }[];
+}
+
+export interface PodAffinityTerm {
+  topologyKey: string;
+  labelSelector?: LabelSelector;
+  namespaces?: string[];
+  namespaceSelector?: LabelSelector;
+  matchLabelKeys?: string[];
+  mismatchLabelKeys?: string[];
+}
+
+export interface SpreadConstraint {
+  maxSkew: number;
+  topologyKey: string;
+  whenUnsatisfiable: string;
+  labelSelector?: LabelSelector;
+  matchLabelKeys?: string[];
+  minDomains?: number;
+  nodeAffinityPolicy?: string;
+  nodeTaintsPolicy?: string;
 }
 
 export interface PodSpec {
@@ -77,16 +119,21 @@ export interface PodSpec {
   volumes?: Volume[];
   affinity?: {
     nodeAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: NodeSelector };
-    podAntiAffinity?: {
-      requiredDuringSchedulingIgnoredDuringExecution?: { labelSelector?: LabelSelector; topologyKey: string }[];
-    };
+    podAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: PodAffinityTerm[] };
+    podAntiAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: PodAffinityTerm[] };
   };
-  topologySpreadConstraints?: {
-    maxSkew: number;
-    topologyKey: string;
-    whenUnsatisfiable: string;
-    labelSelector?: LabelSelector;
-  }[];
+  topologySpreadConstraints?: SpreadConstraint[];
+  containers?: Container[];
+  initContainers?: Container[];
+  resources?: { requests?: Labels };
+  overhead?: Labels;
+  hostNetwork?: boolean;
+  priorityClassName?: string;
+}
+
+/** Workloads are read in JSON, so a template has fields that a listed pod lacks. */
+export interface TemplateSpec extends PodSpec {
+  containers?: (Container & { command?: string[]; args?: string[]; env?: { name: string; value?: string }[] })[];
 }
 
 export interface Pod extends KubeObject {
@@ -104,19 +151,29 @@ export interface Workload extends KubeObject {
     replicas?: number;
     selector: LabelSelector;
     updateStrategy?: { type?: string };
-    template: { metadata?: { labels?: Labels }; spec: PodSpec };
+    template: { metadata?: { labels?: Labels }; spec: TemplateSpec };
   };
   status?: { updatedNumberScheduled?: number };
 }
 
 export interface PersistentVolume extends KubeObject {
-  spec: {
+  spec: VolumeSource & {
     claimRef?: { namespace: string; name: string };
-    csi?: { driver: string };
+    storageClassName?: string;
     local?: { path: string };
     nodeAffinity?: { required?: NodeSelector };
   };
   status?: { phase?: string };
+}
+
+export interface StorageClass extends KubeObject {
+  provisioner: string;
+  allowedTopologies?: { matchLabelExpressions?: { key: string; values: string[] }[] }[];
+}
+
+/** The drivers that have registered on the node of the same name. */
+export interface CsiNode extends KubeObject {
+  spec: { drivers?: { name: string; topologyKeys?: string[] | null }[] | null };
 }
 
 export interface ConfigMap extends KubeObject {

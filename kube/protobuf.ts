@@ -2,7 +2,7 @@ import protobuf from "protobufjs";
 import type { KubeObject, Labels, Node, Pod, Taint, Volume } from "./objects.ts";
 
 // Nodes and Pods are the lists that grow with the cluster. In protobuf the server encodes them several times faster
-// than in JSON, and whatever is not declared here (images, containers, managedFields) is skipped, never allocated.
+// than in JSON, and whatever is not declared here (images, env, managedFields) is skipped, never allocated.
 // The numbers are Kubernetes' wire format, which does not change.
 const { root } = protobuf.parse(`
   syntax = "proto3";
@@ -35,27 +35,45 @@ const { root } = protobuf.parse(`
   message PodList { ListMeta metadata = 1; repeated Pod items = 2; }
   message Pod { Metadata metadata = 1; PodSpec spec = 2; PodStatus status = 3; }
   message PodSpec {
-    repeated Volume volumes = 1; map<string, string> nodeSelector = 7; string nodeName = 10; Affinity affinity = 18;
-    repeated Toleration tolerations = 22; repeated Spread topologySpreadConstraints = 33;
+    repeated Volume volumes = 1; repeated Container containers = 2; map<string, string> nodeSelector = 7;
+    string nodeName = 10; bool hostNetwork = 11; Affinity affinity = 18; repeated Container initContainers = 20;
+    repeated Toleration tolerations = 22; string priorityClassName = 24; map<string, Quantity> overhead = 32;
+    repeated Spread topologySpreadConstraints = 33; Resources resources = 40;
   }
+  message Container { repeated Port ports = 6; Resources resources = 8; string restartPolicy = 24; }
+  message Port { int32 hostPort = 2; string protocol = 4; string hostIP = 5; }
+  message Resources { map<string, Quantity> requests = 2; }
   message Volume { string name = 1; VolumeSource source = 2; }
-  message VolumeSource { Claim persistentVolumeClaim = 10; Csi csi = 28; Ephemeral ephemeral = 29; }
+  message VolumeSource {
+    HostPath hostPath = 1; EmptyDir emptyDir = 2; Present gcePersistentDisk = 3; Present awsElasticBlockStore = 4;
+    Claim persistentVolumeClaim = 10; Present cinder = 13; Present azureFile = 18; Present vsphereVolume = 20;
+    Present azureDisk = 22; Present portworxVolume = 24; Csi csi = 28; Ephemeral ephemeral = 29;
+  }
+  message Present {}
+  message HostPath { string path = 1; }
+  message EmptyDir { string medium = 1; }
   message Claim { string claimName = 1; }
   message Csi { string driver = 1; }
-  message Ephemeral {}
+  message Ephemeral { ClaimTemplate volumeClaimTemplate = 1; }
+  message ClaimTemplate { ClaimSpec spec = 2; }
+  message ClaimSpec { optional string storageClassName = 5; }
   message Toleration {
     string key = 1; string operator = 2; string value = 3; string effect = 4; optional int64 tolerationSeconds = 5;
   }
-  message Affinity { NodeAffinity nodeAffinity = 1; AntiAffinity podAntiAffinity = 3; }
+  message Affinity { NodeAffinity nodeAffinity = 1; PodAffinity podAffinity = 2; PodAffinity podAntiAffinity = 3; }
   message NodeAffinity { NodeSelector requiredDuringSchedulingIgnoredDuringExecution = 1; }
   message NodeSelector { repeated NodeTerm nodeSelectorTerms = 1; }
   message NodeTerm { repeated Requirement matchExpressions = 1; repeated Requirement matchFields = 2; }
   message Requirement { string key = 1; string operator = 2; repeated string values = 3; }
-  message AntiAffinity { repeated PodTerm requiredDuringSchedulingIgnoredDuringExecution = 1; }
-  message PodTerm { LabelSelector labelSelector = 1; string topologyKey = 3; }
+  message PodAffinity { repeated PodTerm requiredDuringSchedulingIgnoredDuringExecution = 1; }
+  message PodTerm {
+    LabelSelector labelSelector = 1; repeated string namespaces = 2; string topologyKey = 3;
+    LabelSelector namespaceSelector = 4; repeated string matchLabelKeys = 5; repeated string mismatchLabelKeys = 6;
+  }
   message LabelSelector { map<string, string> matchLabels = 1; repeated Requirement matchExpressions = 2; }
   message Spread {
     int32 maxSkew = 1; string topologyKey = 2; string whenUnsatisfiable = 3; LabelSelector labelSelector = 4;
+    int32 minDomains = 5; string nodeAffinityPolicy = 6; string nodeTaintsPolicy = 7; repeated string matchLabelKeys = 8;
   }
   message PodStatus { string phase = 1; repeated Condition conditions = 2; repeated ContainerStatus containerStatuses = 8; }
   message ContainerStatus { ContainerState state = 2; }
@@ -100,6 +118,9 @@ function reshapeNode({ spec, status }: Node): void {
 
 function reshapePod({ spec }: Pod): void {
   spec.volumes &&= spec.volumes.map(({ name, source }: Volume & { source?: object }) => ({ name, ...source }));
+  if (spec.overhead) spec.overhead = quantityTexts(spec.overhead);
+  for (const { resources } of [spec, ...(spec.containers ?? []), ...(spec.initContainers ?? [])])
+    if (resources?.requests) resources.requests = quantityTexts(resources.requests);
 }
 
 export function readsProtobuf(kind: string): boolean {

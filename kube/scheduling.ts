@@ -1,15 +1,26 @@
-import type { Labels, LabelSelector, Node, NodeSelector, PodSpec, Taint } from "./objects.ts";
-import { matchesAll, selects } from "./selectors.ts";
+import type { Labels, LabelSelector, Node, NodeSelector, PodSpec, Requirement, Taint } from "./objects.ts";
+import { selects, unmet } from "./selectors.ts";
 import { isTransient, tolerates } from "./taints.ts";
 
-export function matchesNode(selector: NodeSelector | undefined, { metadata }: Node): boolean {
-  if (selector === undefined) return true;
-  return (selector.nodeSelectorTerms ?? []).some(
-    ({ matchExpressions = [], matchFields = [] }) =>
-      matchExpressions.length + matchFields.length > 0 &&
-      matchesAll(metadata.labels, matchExpressions) &&
-      matchesAll({ "metadata.name": metadata.name }, matchFields),
-  );
+/** Stands for a selector with no terms, or only empty ones, which matches no node. */
+const NO_NODE: Requirement = { key: "metadata.name", operator: "In", values: [] };
+
+/** What the node lacks for the term of a selector that it comes nearest to. Empty if it matches. */
+export function unmetByNode(selector: NodeSelector | undefined, { metadata }: Node): Requirement[] {
+  if (selector === undefined) return [];
+  let nearest: Requirement[] | undefined;
+  for (const { matchExpressions = [], matchFields = [] } of selector.nodeSelectorTerms ?? []) {
+    if (matchExpressions.length + matchFields.length === 0) continue;
+    const lacking = unmet(metadata.labels, matchExpressions).concat(
+      unmet({ "metadata.name": metadata.name }, matchFields),
+    );
+    if (!nearest || lacking.length < nearest.length) nearest = lacking;
+  }
+  return nearest ?? [NO_NODE];
+}
+
+export function matchesNode(selector: NodeSelector | undefined, node: Node): boolean {
+  return unmetByNode(selector, node).length === 0;
 }
 
 /** Whether the pod's node selector and required node affinity admit the node. */

@@ -62,6 +62,17 @@ export function matchesAll(labels: Labels = {}, requirements: readonly Requireme
   return requirements.every((requirement) => meets(labels, requirement));
 }
 
+export function unmet(labels: Labels = {}, requirements: readonly Requirement[]): Requirement[] {
+  return requirements.filter((requirement) => !meets(labels, requirement));
+}
+
+/** As `kubectl --selector` takes it. */
+export function requirementText({ key, operator, values = [] }: Requirement): string {
+  if (operator === "Exists" || operator === "DoesNotExist") return operator === "Exists" ? key : `!${key}`;
+  if (values.length !== 1) return `${key} ${operator.toLowerCase()} (${values.join(", ")})`;
+  return `${key}${Object.keys(OPERATORS).find((sign) => OPERATORS[sign] === operator) ?? operator}${values.join()}`;
+}
+
 /** A missing selector selects nothing; an empty one selects everything. */
 export function selects(selector: LabelSelector | undefined, labels: Labels | undefined): boolean {
   return selector !== undefined && matchesAll(labels, requirementsOf(selector));

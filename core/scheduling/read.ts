@@ -1,0 +1,98 @@
+import { UserError } from "../../base/errors.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import {
+  CLAIMS,
+  collection,
+  CSI_NODES,
+  NAMESPACES,
+  PERSISTENT_VOLUMES,
+  PODS,
+  STORAGE_CLASSES,
+} from "../../kube/collections.ts";
+import {
+  byName,
+  type CsiNode,
+  type KubeObject,
+  nameOf,
+  type PersistentVolume,
+  type Pod,
+  type StorageClass,
+} from "../../kube/objects.ts";
+import { isAlive, UNFINISHED } from "../../kube/pods.ts";
+import type { Checks } from "../steps/checks.ts";
+import type { Claim, ClusterState } from "./state.ts";
+import { claimNames } from "./volumes.ts";
+
+const MOST_PODS = 300_000;
+const SCHEDULERS = collection("config.openshift.io/v1", "Scheduler", "schedulers");
+
+type SchedulerConfig = KubeObject & { spec?: { defaultNodeSelector?: string } };
+type ClaimObject = KubeObject & { spec: { storageClassName?: string } };
+
+function keyOf({ namespace = "", name = "" }: { namespace?: string; name?: string } = {}): string {
+  return `${namespace}/${name}`;
+}
+
+function readPods(api: KubeApi): Promise<Pod[]> {
+  let count = 0;
+  function keep(pod: Pod): boolean {
+    if (++count > MOST_PODS)
+      throw new UserError("limit", `The cluster has over ${MOST_PODS} pods, which is berth's limit.`);
+    return isAlive(pod);
+  }
+  return api.list(PODS, { fieldSelector: UNFINISHED, keep });
+}
+
+async function readClaims(api: KubeApi, pods: readonly Pod[], checks: Checks): Promise<Map<string, Claim>> {
+  const used = pods.flatMap(claimNames);
+  const claims = new Map<string, Claim>(used.map(({ claim }) => [claim, {}]));
+  if (claims.size === 0) return claims;
+
+  // A retained volume goes on naming the claim that it once had.
+  const keep = ({ spec, status }: PersistentVolume): boolean =>
+    claims.has(keyOf(spec.claimRef)) && !["Released", "Failed"].includes(status?.phase ?? "");
+  const volumes = await checks.required("the check for volumes in use", api.list(PERSISTENT_VOLUMES, { keep }));
+  for (const volume of volumes ?? []) claims.set(keyOf(volume.spec.claimRef), { volume });
+
+  const toMake = new Set(
+    used.flatMap(({ claim, isEphemeral }) => (isEphemeral || !claims.get(claim)?.volume ? claim : [])),
+  );
+  if (!volumes || toMake.size === 0) return claims;
+  const reading = Promise.all([
+    api.list<ClaimObject>(CLAIMS, { keep: ({ metadata }) => toMake.has(keyOf(metadata)) }),
+    api.list<StorageClass>(STORAGE_CLASSES).then(byName),
+  ]);
+  const [objects = [], classes] = (await checks.required("the check for volumes yet to be made", reading)) ?? [];
+  for (const { metadata, spec } of objects)
+    claims.set(keyOf(metadata), {
+      ...claims.get(keyOf(metadata)),
+      storageClass: classes?.get(spec.storageClassName ?? ""),
+    });
+  return claims;
+}
+
+/**
+ * Any pod can keep another off a node, so all are read. `standIns` are pods that do not exist now, and whose claims
+ * count too. What the identity may not read is empty, and noted in `checks`.
+ */
+export async function readClusterState(
+  api: KubeApi,
+  checks: Checks,
+  standIns: readonly Pod[] = [],
+): Promise<ClusterState> {
+  const [pods = [], csiNodes = [], [namespaces = [], schedulers = []] = []] = await Promise.all([
+    checks.required("the check for pods that would be evicted or lose their storage", readPods(api)),
+    checks.required("the check of the nodes' storage drivers", api.list<CsiNode>(CSI_NODES)),
+    checks.required(
+      "the check of default node selectors",
+      Promise.all([api.list(NAMESPACES), api.list<SchedulerConfig>(SCHEDULERS)]),
+    ),
+  ]);
+  return {
+    pods,
+    claims: await readClaims(api, [...pods, ...standIns], checks),
+    csiNodes: byName(csiNodes),
+    namespaces: byName(namespaces),
+    defaultNodeSelector: schedulers.find((config) => nameOf(config) === "cluster")?.spec?.defaultNodeSelector,
+  };
+}

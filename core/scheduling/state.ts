@@ -1,0 +1,21 @@
+import type { CsiNode, KubeObject, PersistentVolume, Pod, StorageClass } from "../../kube/objects.ts";
+
+/** What stands behind a claim of a pod. */
+export interface Claim {
+  /** Missing until the claim is bound. */
+  volume?: PersistentVolume;
+  /** Read only for a claim that is unbound or ephemeral. */
+  storageClass?: StorageClass;
+}
+
+/** All that the scheduler goes by, but for the nodes. */
+export interface ClusterState {
+  /** Every pod that is neither finished nor on its way out, those that wait for a node too. */
+  pods: readonly Pod[];
+  /** By `namespace/name`. */
+  claims: ReadonlyMap<string, Claim>;
+  csiNodes: ReadonlyMap<string, CsiNode>;
+  namespaces: ReadonlyMap<string, KubeObject>;
+  /** OpenShift's, for the namespaces that have none of their own. */
+  defaultNodeSelector?: string;
+}
