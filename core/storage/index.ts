@@ -1,0 +1,8 @@
+/**
+ * Any CSI driver: its node plugins, the pods that use it, and the nodes that it can serve. All but
+ * `readStorageObjects` is pure. That lists daemonsets and csidrivers, and can run beside `readClusterState`.
+ */
+export { type Coverage, coverageOf } from "./coverage.ts";
+export { findPlugins, type NodePlugin, type Plugins } from "./plugins.ts";
+export { readStorageObjects, type StorageObjects } from "./read.ts";
+export { driversUsedBy } from "./users.ts";

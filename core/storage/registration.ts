@@ -1,0 +1,54 @@
+import type { TemplateSpec, Workload } from "../../kube/objects.ts";
+
+type Container = NonNullable<TemplateSpec["containers"]>[number];
+
+// No field of the API links a CSI driver to its node plugin. What a DaemonSet tells the kubelet is the nearest thing.
+
+const REGISTRATION_FLAG = /-kubelet-registration-path[=\s]+["']?([^\s"']+)/g;
+
+/** A container's command line, with each `$(VAR)` filled in as the kubelet does it. */
+function commandLineOf({ command = [], args = [], env = [] }: Container): string {
+  const values = new Map<string, string>();
+  const expand = (text: string): string =>
+    text.replace(/\$\(([^)]+)\)/g, (reference, name: string) => values.get(name) ?? reference);
+  for (const { name, value } of env) if (value !== undefined) values.set(name, expand(value));
+  return [...command, ...args].map(expand).join(" ");
+}
+
+function stepsOf(path: string): string[] {
+  return path.split(/[\\/]+/).filter(Boolean);
+}
+
+function registrationPathsOf(containers: readonly Container[]): string[] {
+  return containers.flatMap((each) =>
+    [...commandLineOf(each).matchAll(REGISTRATION_FLAG)].map(([, path = ""]) => path),
+  );
+}
+
+function directoriesUnderPlugins(path: string): string[] {
+  return stepsOf(path).filter((_, index, steps) => steps[index - 1] === "plugins");
+}
+
+function hostAccessOf({ spec }: Workload): { containers: Container[]; hostPaths: string[] } {
+  const { containers = [], volumes = [] } = spec.template.spec;
+  return { containers, hostPaths: volumes.flatMap(({ hostPath }) => hostPath?.path ?? []) };
+}
+
+/** Whether a DaemonSet registers something with the kubelet. Device plugins do so too. */
+export function registersPlugin(daemonSet: Workload): boolean {
+  const { containers, hostPaths } = hostAccessOf(daemonSet);
+  return (
+    hostPaths.some((path) => stepsOf(path).at(-1) === "plugins_registry") || registrationPathsOf(containers).length > 0
+  );
+}
+
+/** The known drivers that a DaemonSet names: in its registration path, or else in a hostPath, or else in a flag. */
+export function driversNamedBy(daemonSet: Workload, known: ReadonlySet<string>): string[] {
+  const { containers, hostPaths } = hostAccessOf(daemonSet);
+  const clues = [
+    registrationPathsOf(containers).flatMap(directoriesUnderPlugins),
+    hostPaths.flatMap(directoriesUnderPlugins),
+    containers.flatMap((container) => commandLineOf(container).split(/[\s=]+/)),
+  ];
+  return [...new Set(clues.map((names) => names.filter((name) => known.has(name))).find(({ length }) => length > 0))];
+}
