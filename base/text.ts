@@ -1,8 +1,8 @@
 const NAMES_SHOWN = 20;
 
 /** `a, b, c`, cut off with a count where there are too many to read. */
-export function listNames(names: readonly string[], most = NAMES_SHOWN): string {
-  const shown = names.slice(0, most).join(", ");
+export function listNames(names: readonly string[], most = NAMES_SHOWN, separator = ", "): string {
+  const shown = names.slice(0, most).join(separator);
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
 

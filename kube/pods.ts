@@ -4,7 +4,7 @@ import { PODS } from "./collections.ts";
 import type { Pod } from "./objects.ts";
 
 export const UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed";
-const FEW_NODES = 16;
+export const FEW_NODES = 16;
 
 /** Neither finished nor on its way out. */
 export function isAlive({ metadata, status }: Pod): boolean {

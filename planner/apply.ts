@@ -6,7 +6,7 @@ import { assertNoSafetyCheckSkipped, Checks } from "../core/steps/checks.ts";
 import { enforce } from "../core/steps/enforce.ts";
 import type { Run } from "../core/steps/run.ts";
 import { ADD_ONS } from "../features/addons/index.ts";
-import { applyNodeService, NODESERVICE_PART } from "../features/nodeservice/index.ts";
+import { applyNodeService, NODESERVICE_PART, relabelBy } from "../features/nodeservice/index.ts";
 import { applyPools, nodeRewrite, POOLS_PART } from "../features/pools/index.ts";
 import { applyThresholds, THRESHOLDS_PART } from "../features/thresholds/index.ts";
 import type { Node } from "../kube/objects.ts";
@@ -20,6 +20,16 @@ import { readSnapshot } from "./snapshot.ts";
 /** A plan younger than this is as good as a new read, which takes about as long on a large cluster. */
 const FRESH_MS = 2000;
 
+function isFresh(basis: Planned["basis"]): basis is NonNullable<Planned["basis"]> {
+  return basis !== undefined && Date.now() - basis.at < FRESH_MS;
+}
+
+/** Gives each node as the pools and the nodeservice leave it. */
+function wholeRewrite({ pools, nodeservice }: Plan, { stack }: Run): Rewrite<Node> {
+  const [rewrite, relabel] = [nodeRewrite(pools, stack), relabelBy(nodeservice)];
+  return (node) => relabel(rewrite(node));
+}
+
 /** Runs the guards once more, on the cluster as it is now, for what is left of the plan. Gives the nodes that it read. */
 async function checkAgain(plan: Plan, rewrite: Rewrite<Node>, refusal: string, run: Run): Promise<Node[]> {
   const { goal, strayTaints } = plan;
@@ -28,7 +38,7 @@ async function checkAgain(plan: Plan, rewrite: Rewrite<Node>, refusal: string, r
   const pools = goal.config.pools.map((pool) => ({ pool, nodes: [] }));
   const forecasts = forecastsOf(planAddOns(goal, addOns, pools, strayTaints));
   const changes = nodes.map((before) => ({ before, after: rewrite(before) }));
-  const impact = await readImpactInput(run.api, changes, forecasts, checks);
+  const impact = await readImpactInput(run.api, { changes, forecasts }, checks);
   assertNoSafetyCheckSkipped(checks.skipped);
   enforce(assessImpact(impact), refusal, run.stack);
   return nodes;
@@ -47,9 +57,18 @@ async function addTolerations({ addOns, newTaints }: Plan, run: Run): Promise<bo
 async function writeNodes({ plan, basis }: Planned, run: Run): Promise<void> {
   if (plan.pools.writes.length === 0) return;
   const refusal = "Pods have come to these nodes while berth waited, so no node was changed.";
-  const isFresh = basis && Date.now() - basis.at < FRESH_MS;
-  const nodes = isFresh ? basis.nodes : await checkAgain(plan, nodeRewrite(plan.pools, run.stack), refusal, run);
+  const nodes = isFresh(basis) ? basis.nodes : await checkAgain(plan, wholeRewrite(plan, run), refusal, run);
   await applyPools(plan.pools, nodes, run);
+}
+
+/** Its labels go with it. A destroy has yet to restore the nodes then, and an up has written them. */
+async function changeNodeService({ plan, basis }: Planned, run: Run): Promise<void> {
+  const { nodeservice: work, goal } = plan;
+  if (work.action === "remove" && work.stopsAgents && !isFresh(basis)) {
+    const refusal = "The cluster has changed while berth ran, so the nodeservice was not removed.";
+    await checkAgain(plan, goal.isDestroy ? wholeRewrite(plan, run) : relabelBy(work), refusal, run);
+  }
+  await applyNodeService(work, run);
 }
 
 async function liftTolerations(plan: Plan, run: Run): Promise<void> {
@@ -83,7 +102,7 @@ export async function applyPlan(planned: Planned, run: Run): Promise<void> {
 
   const steps = [
     () => applyToNodesAndAddOns(planned, run),
-    () => covers(plan.goal, NODESERVICE_PART) && applyNodeService(plan.nodeservice, run),
+    () => covers(plan.goal, NODESERVICE_PART) && changeNodeService(planned, run),
     () => covers(plan.goal, THRESHOLDS_PART) && applyThresholds(plan.thresholds, run),
   ];
   for (const step of plan.goal.isDestroy ? steps.toReversed() : steps) await step();

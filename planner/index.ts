@@ -1,3 +1,4 @@
+import { findBlockedDrains, readDrain } from "../core/guards/budgets.ts";
 import { Checks } from "../core/steps/checks.ts";
 import type { StackContext } from "../core/steps/stack-context.ts";
 import type { KubeApi } from "../kube/api.ts";
@@ -7,7 +8,7 @@ import { draftPlan } from "./draft.ts";
 import type { Goal } from "./goal.ts";
 import type { Inventory } from "./inventory.ts";
 import { finishPlan, type Plan } from "./plan.ts";
-import { readDetails, readSnapshot } from "./snapshot.ts";
+import { type Details, readDetails, readSnapshot } from "./snapshot.ts";
 
 export interface Planned {
   plan: Plan;
@@ -15,11 +16,20 @@ export interface Planned {
   basis?: { nodes: readonly Node[]; at: number };
 }
 
+/** Adds what would block the drain of a node that reboots. Which nodes do is known only once all is planned. */
+async function withBlockedDrains(api: KubeApi, plan: Plan, { impact }: Details): Promise<Plan> {
+  const checks = new Checks();
+  const rebooting = plan.findings.flatMap(({ consent, subjects }) => (consent === "reboots" ? subjects : []));
+  const drain = await readDrain(api, new Set(rebooting.map(({ name }) => name)), impact?.state.pods, checks);
+  return { ...plan, findings: [...plan.findings, ...findBlockedDrains(drain), ...checks.skipped] };
+}
+
 async function planFor(api: KubeApi, goal: Goal): Promise<Planned> {
   const checks = new Checks();
   const { nodes, addOns } = await readSnapshot(api, goal, checks);
   const draft = draftPlan(goal, nodes, addOns);
-  const plan = finishPlan(goal, draft, await readDetails(api, draft, checks));
+  const details = await readDetails(api, draft, checks);
+  const plan = await withBlockedDrains(api, finishPlan(goal, draft, details), details);
   return { plan, basis: { nodes, at: Date.now() } };
 }
 

@@ -2,7 +2,8 @@ import { readMachines } from "../core/guards/competing-controllers.ts";
 import { type ImpactInput, readImpactInput } from "../core/guards/impact-input.ts";
 import type { Checks } from "../core/steps/checks.ts";
 import { ADD_ONS } from "../features/addons/index.ts";
-import { type NodeServiceSnapshot, readNodeService } from "../features/nodeservice/index.ts";
+import { type NodeServiceSnapshot, readNodeService, relabelFor } from "../features/nodeservice/index.ts";
+import { keptOffBy } from "../features/pools/index.ts";
 import { readThresholds, type ThresholdSnapshot } from "../features/thresholds/index.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { readNodes } from "../kube/cluster.ts";
@@ -35,11 +36,24 @@ export async function readSnapshot(api: KubeApi, goal: Goal, checks: Checks): Pr
   return { nodes, addOns: new Map(addOns) };
 }
 
+/** The guards look at each node as the pools and then the nodeservice leave it. */
+async function readImpact(
+  api: KubeApi,
+  { pools, addOns, nodeservice }: Draft,
+  readingNodeService: Promise<NodeServiceSnapshot>,
+  checks: Checks,
+): Promise<ImpactInput | undefined> {
+  const relabel = await relabelFor(nodeservice, readingNodeService);
+  const changes = pools.overlay.objects.map(({ before, after }) => ({ before, after: relabel(after) }));
+  return readImpactInput(api, { changes, forecasts: forecastsOf(addOns), isKeptOff: keptOffBy(pools.members) }, checks);
+}
+
 export async function readDetails(api: KubeApi, draft: Draft, checks: Checks): Promise<Details> {
+  const readingNodeService = readNodeService(api, draft.nodeservice, checks);
   const [impact, machines, nodeservice, thresholds] = await Promise.all([
-    readImpactInput(api, draft.pools.overlay.objects, forecastsOf(draft.addOns), checks),
+    readImpact(api, draft, readingNodeService, checks),
     readMachines(api, draft.objects, checks),
-    readNodeService(api, draft.nodeservice, checks),
+    readingNodeService,
     readThresholds(api, draft.thresholds, checks),
   ]);
   return { impact, machines, nodeservice, thresholds, skipped: checks.skipped };

@@ -1,21 +1,40 @@
+import { nameOf, type Workload } from "../../kube/objects.ts";
 import type { Finding } from "../report/finding.ts";
-import { findDisplaced, findExcludedDaemonSets } from "./displacement.ts";
+import { findPlugins } from "../storage/index.ts";
+import { findOverriddenBudgets } from "./budgets.ts";
+import { findExcludedDaemonSets } from "./daemon-sets.ts";
+import { evictionsOf, findEvictions } from "./evictions.ts";
 import type { GuardCode } from "./findings.ts";
+import { forecastFor } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
+import { findUnmountable } from "./mounts.ts";
 import { findReboots } from "./reboots.ts";
-import { findLostPlugins, findTaintsLeftUntolerated } from "./stranding.ts";
-import { findUnschedulable } from "./unschedulable.ts";
+import { findLostPlugins, type Loss, lossesOf } from "./stranding.ts";
+import { findLostTopology, findUnreachableVolumes } from "./volume-labels.ts";
+import { findDisplaced, findStuckWorkloads, outcomesOf, podsThat } from "./workloads.ts";
 
-/** What a change of labels, taints and tolerations does to the pods that run today. */
+function strandsOn(losses: readonly Loss[]): (daemonSet: Workload, node: string) => boolean {
+  const grave = losses.filter(({ users }) => users.length > 0);
+  const byNode = Map.groupBy(grave, ({ change }) => nameOf(change.before));
+  return (daemonSet, node) => byNode.get(node)?.some(({ plugin }) => plugin.daemonSet === daemonSet) ?? false;
+}
+
+/** What a change of labels, taints and tolerations does to the cluster's pods and volumes, the gravest first. */
 export function assessImpact(input: ImpactInput | undefined): Finding<GuardCode>[] {
   if (!input) return [];
-  const unschedulable = findUnschedulable(input);
+  const { storage, state, forecasts, budgets } = input;
+  const plugins = findPlugins(storage, state, (daemonSet) => forecastFor(daemonSet, forecasts)?.driverOf(daemonSet));
+  const [losses, outcomes, evictions] = [lossesOf(input, plugins), outcomesOf(input), evictionsOf(input)];
   return [
-    ...findLostPlugins(input),
-    ...unschedulable.findings,
-    ...findDisplaced(input, unschedulable.pods),
+    ...findLostPlugins(losses, input),
+    ...findUnmountable(input, plugins, losses, outcomes),
+    ...findUnreachableVolumes(input, podsThat("nowhere", outcomes)),
+    ...findLostTopology(input),
+    ...findStuckWorkloads(outcomes, input),
+    ...findEvictions(evictions),
     ...findReboots(input),
-    ...findTaintsLeftUntolerated(input),
-    ...findExcludedDaemonSets(input),
+    ...findOverriddenBudgets(evictions.keys(), budgets),
+    ...findExcludedDaemonSets(input, plugins, strandsOn(losses)),
+    ...findDisplaced(outcomes, evictions),
   ];
 }

@@ -1,43 +1,66 @@
 import type { Slot } from "../../base/slot.ts";
+import { count } from "../../base/text.ts";
 import { LEDGER_ANNOTATION } from "../overlay/ledger.ts";
 import { type Catalog, type CodeOf, makersOf } from "../report/finding.ts";
 import { slotText } from "../report/groups.ts";
+import type { Shortage } from "../scheduling/index.ts";
+import { type Cause, cureFor, elsewhereText, type Rule, shortageText, whyText } from "./causes.ts";
 
-/** What keeps a pod of an add-on off a node: these taints or, with none, the node's labels. */
-export interface Obstacle {
-  taints: string[];
-  /** What a pool says to give the pod the toleration. */
-  poolSetting: string;
-}
-
-function why({ taints }: Obstacle): string {
-  return taints.length > 0
-    ? `it would not tolerate ${taints.join(" and ")}`
-    : "the node's labels would no longer admit it";
-}
-
-function cureFor({ taints, poolSetting }: Obstacle): string {
-  return taints.length > 0
-    ? `Have that taint under taints or tolerate of a pool with ${poolSetting}`
-    : "Leave those labels as they are";
+interface Plugin {
+  driver: string;
+  daemonSet: string;
+  isInferred: boolean;
 }
 
 const STRANDING = { level: "refusal", topic: "stranding", consent: "stranding" } as const;
+const EVICTIONS = { level: "refusal", topic: "evictions", consent: "evictions" } as const;
+const BUDGETS = { level: "warning", topic: "budgets" } as const;
 const REVERTED = { level: "warning", topic: "reverted" } as const;
 
 export const GUARD_FINDINGS = {
   volumesLosePlugin: {
     ...STRANDING,
-    words: (values: Obstacle & { driver: string }) => ({
-      message: `The CSI plugin of ${values.driver} would leave, because ${why(values)}, and these pods use its volumes`,
-      cure: `${cureFor(values)}, or move the pods first.`,
+    words: ({ driver, daemonSet, isInferred, ...cause }: Cause & Plugin) => ({
+      message: `The CSI plugin of ${driver} would leave, because ${whyText(cause, "it")}, and these pods use its volumes`,
+      cure:
+        (isInferred ? `No DaemonSet names this driver, and ${daemonSet} may be its plugin. ` : "") +
+        cureFor(cause, `DaemonSet ${daemonSet}`, "Move the pods first"),
     }),
   },
-  addOnUnschedulable: {
+  workloadsUnschedulable: {
     ...STRANDING,
-    words: (values: Obstacle & { addOn: string }) => ({
-      message: `These ${values.addOn} pods could not start again anywhere; on the node where each belongs, ${why(values)}`,
-      cure: `${cureFor(values)}.`,
+    words: ({ elsewhere, ...cause }: Cause & { elsewhere: Rule[] }) => ({
+      message: `These pods could not start again anywhere. On their own node ${whyText(cause, "they")}, and ${elsewhereText(elsewhere)}`,
+      cure: cureFor(cause, "their workloads", "Leave them a node"),
+    }),
+  },
+  volumesMountNowhere: {
+    ...STRANDING,
+    words: ({ driver }: { driver: string }) => ({
+      message: `These pods could start again only on nodes that have no CSI plugin of ${driver}, whose volumes they use`,
+      cure: "Let the plugin run on a node that admits them, or let them run on a node that has it.",
+    }),
+  },
+  volumesLoseNodes: {
+    ...STRANDING,
+    words: ({ keys }: { keys: string[] }) => ({
+      message: `With the change of label ${keys.join(" and ")}, no node would match the node affinity of these bound volumes`,
+      cure: "Leave that label as it is on one of their nodes, or move the data first.",
+    }),
+  },
+  topologyLabelChanges: {
+    ...STRANDING,
+    words: ({ driver, key }: { driver: string; key: string }) => ({
+      message: `CSI driver ${driver} has registered the label ${key} as its topology, and its volumes and its plugin depend on the value that it has on`,
+      cure: "Leave that label as it is, or drain these nodes and have the plugin register anew.",
+    }),
+  },
+  tooLittleRoom: {
+    level: "warning",
+    topic: "room",
+    words: ({ shortages }: { shortages: Shortage[] }) => ({
+      message: `At their next restart these pods would wait for room. ${shortages.map(shortageText).join("; ")}`,
+      cure: "Add a node that admits them, or lower their requests.",
     }),
   },
   taintOutlivesToleration: {
@@ -49,25 +72,56 @@ export const GUARD_FINDINGS = {
     }),
   },
   taintEvicts: {
-    level: "refusal",
-    topic: "evictions",
-    consent: "evictions",
+    ...EVICTIONS,
     words: ({ taint }: { taint: string }) => ({
       message: `The taint ${taint} evicts these running pods`,
       cure: "Move them first, give them the toleration, or use NoSchedule.",
     }),
   },
+  taintEndsPods: {
+    ...EVICTIONS,
+    words: ({ taint }: { taint: string }) => ({
+      message: `The taint ${taint} evicts these running pods, which nothing re-creates`,
+      cure: "Start them elsewhere first, give them the toleration, or use NoSchedule.",
+    }),
+  },
   podsWillMove: {
     level: "note",
     topic: "moves",
-    words: () => ({ message: "These pods keep running, and will need another node at their next restart" }),
+    words: () => ({ message: "These pods keep running, and will move to another node at their next restart" }),
+  },
+  podsWillNotReturn: {
+    level: "note",
+    topic: "moves",
+    words: () => ({ message: "These pods keep running on a node that no longer admits them. Nothing re-creates them" }),
   },
   daemonSetExcluded: {
     level: "warning",
     topic: "daemonsets",
-    words: ({ namespace, name }: { namespace: string; name: string }) => ({
-      message: `DaemonSet ${namespace}/${name} will no longer be scheduled on`,
-      cure: "If it is needed there, give it the toleration or keep the label.",
+    words: ({ daemonSet, driver, ...cause }: Cause & { daemonSet: string; driver?: string }) => ({
+      message: `Because ${whyText(cause, "it")}, DaemonSet ${daemonSet}${driver ? `, the CSI plugin of ${driver},` : ""} will no longer be scheduled on`,
+      cure: cureFor(cause, "the DaemonSet", `If that is meant, say so in the pool with keepOff: [${daemonSet}]`),
+    }),
+  },
+  budgetOverridden: {
+    ...BUDGETS,
+    words: ({ budget, allowed, evicted }: { budget: string; allowed: number; evicted: number }) => ({
+      message: `PodDisruptionBudget ${budget} allows ${count(allowed, "disruption")}. A NoExecute taint does not heed it, and evicts ${count(evicted, "Ready pod")} at once`,
+      cure: "Use NoSchedule and then berth vacate, which keeps to the budget.",
+    }),
+  },
+  budgetBlocksDrain: {
+    ...BUDGETS,
+    words: ({ budget, healthy, needed }: { budget: string; healthy: number; needed: number }) => ({
+      message: `PodDisruptionBudget ${budget} allows no disruption, with ${count(healthy, "healthy pod")} and ${needed} needed. The drain before the reboot would hang on`,
+      cure: "Add a replica, or loosen the budget until the nodes have rebooted.",
+    }),
+  },
+  budgetsOverlap: {
+    ...BUDGETS,
+    words: ({ budgets }: { budgets: string[] }) => ({
+      message: `Kubernetes evicts no pod that has several PodDisruptionBudgets, here ${budgets.join(" and ")}. The drain before the reboot would hang on`,
+      cure: "Leave these pods one budget.",
     }),
   },
   labelsReboot: {

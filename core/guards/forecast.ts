@@ -9,8 +9,8 @@ export interface Forecast {
   /** The add-on, as people call it. */
   title: string;
   namespace: string;
-  /** What a pool says so that the add-on's volumes mount on its nodes, and so that the add-on itself runs there. */
-  poolSettings: Record<"mount" | "host", string>;
+  /** What a pool says to give this pod or workload its tolerations. Missing for those that no setting reaches. */
+  poolSettingFor(object: Pod | Workload): string | undefined;
   workloads: readonly KindedWorkload[];
   /** Stand-ins for the pods of daemons that are scaled down for now, and must be able to come back. */
   restingPods: readonly Pod[];
@@ -32,4 +32,9 @@ export function restarting(forecast: Forecast): KindedWorkload[] {
 
 export function forecastFor({ metadata }: Pod | Workload, forecasts: readonly Forecast[]): Forecast | undefined {
   return forecasts.find(({ namespace }) => namespace === metadata.namespace);
+}
+
+/** The spec of a pod's successor. */
+export function specAfter(pod: Pod, forecasts: readonly Forecast[]): PodSpec {
+  return forecastFor(pod, forecasts)?.specAfter(pod) ?? pod.spec;
 }

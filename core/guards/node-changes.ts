@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Node, Taint } from "../../kube/objects.ts";
 import { taintText } from "../../kube/taints.ts";
 
@@ -16,11 +15,27 @@ export function newTaintsOf({ before, after }: NodeChange): Taint[] {
   );
 }
 
-export function changesLabels({ before, after }: NodeChange): boolean {
-  return !isDeepStrictEqual(before.metadata.labels ?? {}, after.metadata.labels ?? {});
+export function changesLabels(change: NodeChange): boolean {
+  return changedKeysOf(change).length > 0;
 }
 
 /** Whether some pod could fit the node before and not after. */
 export function narrows(change: NodeChange): boolean {
   return change.before !== change.after && (newTaintsOf(change).length > 0 || changesLabels(change));
+}
+
+export function evictingTaintsOf(change: NodeChange): Taint[] {
+  return newTaintsOf(change).filter(({ effect }) => effect === "NoExecute");
+}
+
+/** The keys of the labels that come, go or get another value. */
+export function changedKeysOf({ before, after }: NodeChange): string[] {
+  const [was = {}, is = {}] = [before, after].map(({ metadata }) => metadata.labels);
+  return was === is ? [] : Object.keys({ ...was, ...is }).filter((key) => was[key] !== is[key]);
+}
+
+/** Whether one of these label keys stands anywhere in some selectors or other rules. */
+export function namesAnyOf(keys: readonly string[], rules: unknown): boolean {
+  const text = JSON.stringify(rules ?? null);
+  return keys.some((key) => text.includes(JSON.stringify(key)));
 }

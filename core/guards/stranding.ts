@@ -1,77 +1,66 @@
-import type { Node, Pod, PodSpec, Taint, Workload } from "../../kube/objects.ts";
-import { blockingTaints, fits } from "../../kube/scheduling.ts";
-import { selects } from "../../kube/selectors.ts";
-import { taintText } from "../../kube/taints.ts";
-import { type Finding, gather } from "../report/finding.ts";
-import { nodeSubject, podSubject } from "../report/subject.ts";
-import { about, type GuardCode, type Obstacle } from "./findings.ts";
-import type { Forecast } from "./forecast.ts";
+import { nameOf, type Pod } from "../../kube/objects.ts";
+import { wantsNode } from "../../kube/scheduling.ts";
+import type { Finding } from "../report/finding.ts";
+import type { Obstacle } from "../scheduling/index.ts";
+import { driversUsedBy, type NodePlugin, type Plugins } from "../storage/index.ts";
+import { causeOf } from "./causes.ts";
+import { type Reach, reachOf } from "./daemon-sets.ts";
+import { evictingTaintFor } from "./evictions.ts";
+import { about, type GuardCode } from "./findings.ts";
 import type { ImpactInput } from "./impact-input.ts";
 import type { NodeChange } from "./node-changes.ts";
-import { driversUsedBy } from "./volumes.ts";
+import { byValues, byWorkload, fullName, nodeOfPod } from "./subjects.ts";
 
-/** A CSI node plugin, with the spec of its pods now and after the change. */
-interface Plugin {
-  forecast: Forecast;
-  workload: Workload;
-  driver: string;
-  now: PodSpec;
-  next: PodSpec;
+/** A driver's node plugin that leaves one node, with nothing to take its place. */
+export interface Loss {
+  plugin: NodePlugin;
+  change: NodeChange;
+  obstacle: Obstacle;
+  /** The pods on that node that use the driver's volumes. */
+  users: Pod[];
 }
 
-function pluginsIn({ forecasts }: ImpactInput): Plugin[] {
-  return forecasts.flatMap((forecast) =>
-    forecast.workloads.flatMap((workload) => {
-      const [driver, now] = [forecast.driverOf(workload), workload.spec.template.spec];
-      return driver === undefined ? [] : { forecast, workload, driver, now, next: forecast.templateAfter(workload) };
+/** A plugin from before a NoSchedule taint keeps running, until a rollout, an eviction or a label ends it for good. */
+function losesLeftoverPod({ pods, daemonSet }: NodePlugin, { rolls }: Reach, change: NodeChange): boolean {
+  const [pod] = pods?.get(nameOf(change.before)) ?? [];
+  if (!pod) return false;
+  return rolls || !!evictingTaintFor(pod.spec, change) || !wantsNode(daemonSet.spec.template.spec, change.after);
+}
+
+function departuresOf(plugins: readonly NodePlugin[], input: ImpactInput): Omit<Loss, "users">[] {
+  const all = plugins.map((plugin) => ({ plugin, reach: reachOf(plugin.daemonSet, input) }));
+  // Another DaemonSet of the driver may take the node over. An inferred one may not be the driver's at all.
+  const isTakenOver = (change: NodeChange): boolean =>
+    all.some(({ plugin, reach }) => !plugin.isInferred && !reach.obstacleAfter(change));
+
+  return all.flatMap(({ plugin, reach }) =>
+    reach.changes.flatMap((change) => {
+      const obstacle = reach.obstacleAfter(change);
+      const wasThere = obstacle && (!reach.obstacleBefore(change) || losesLeftoverPod(plugin, reach, change));
+      return wasThere && !isTakenOver(change) ? { plugin, change, obstacle } : [];
     }),
   );
 }
 
-export function obstacleFor(spec: PodSpec, node: Node, poolSetting: string): Obstacle {
-  return { taints: blockingTaints(spec, node).map(taintText), poolSetting };
+export function lossesOf(input: ImpactInput, plugins: Plugins): Loss[] {
+  const departures = [...plugins.values()].flatMap((own) => departuresOf(own, input));
+  const losses = departures.map((departure): Loss => ({ ...departure, users: [] }));
+  const byNode = Map.groupBy(losses, ({ change }) => nameOf(change.before));
+  for (const pod of input.state.pods) {
+    const here = byNode.get(pod.spec.nodeName ?? "");
+    const drivers = here ? driversUsedBy(pod, input.state) : [];
+    for (const { plugin, users } of here ?? []) if (drivers.includes(plugin.driver)) users.push(pod);
+  }
+  return losses;
 }
 
-/** Running pods whose volumes could no longer be mounted or unmounted. */
-export function findLostPlugins(input: ImpactInput): Finding<GuardCode>[] {
-  const podsByNode = Map.groupBy(input.pods, ({ spec }) => spec.nodeName ?? "");
-  const findings = pluginsIn(input).flatMap(({ forecast, workload, driver, now, next }) => {
-    const isPluginPod = ({ metadata }: Pod): boolean =>
-      metadata.namespace === workload.metadata.namespace && selects(workload.spec.selector, metadata.labels);
-
-    return [...podsByNode].flatMap(([name, pods]) => {
-      const node = input.nodes.get(name);
-      if (!node || fits(next, node.after)) return [];
-      // A plugin from before a NoSchedule taint keeps running, until a rollout takes it away for good.
-      if (!fits(now, node.before) && !(next !== now && pods.some(isPluginPod))) return [];
-      const users = pods.filter((pod) => driversUsedBy(pod, input.volumes).includes(driver));
-      const obstacle = obstacleFor(next, node.after, forecast.poolSettings.mount);
-      return about(
-        users.map((pod) => podSubject(pod, name)),
-        "volumesLosePlugin",
-        { driver, ...obstacle },
-      );
-    });
+/** Running pods whose volumes could no longer be mounted or unmounted. An evicted pod needs its plugin too. */
+export function findLostPlugins(losses: readonly Loss[], { forecasts }: ImpactInput): Finding<GuardCode>[] {
+  const stranded = losses.map(({ plugin: { driver, daemonSet, isInferred }, obstacle, users }) => {
+    const values = { driver, daemonSet: fullName(daemonSet), isInferred, ...causeOf(obstacle, daemonSet, forecasts) };
+    return [values, users] as const;
   });
-  return gather(findings);
-}
-
-/** The taints that a node has before and after a change, and that a pod tolerates only before it. */
-export function taintsLeftUntolerated(now: PodSpec, next: PodSpec, { before, after }: NodeChange): Taint[] {
-  if (next === now || !fits(now, before)) return [];
-  const present = new Set(before.spec?.taints?.map(taintText));
-  return blockingTaints(next, after).filter((taint) => present.has(taintText(taint)));
-}
-
-/** Nodes that lose a CSI plugin because a toleration is lifted from under a taint that is not berth's to take off. */
-export function findTaintsLeftUntolerated(input: ImpactInput): Finding<GuardCode>[] {
-  const findings = pluginsIn(input).flatMap(({ forecast, now, next }) =>
-    [...input.nodes].flatMap(([name, change]) =>
-      taintsLeftUntolerated(now, next, change).flatMap((taint) => {
-        const values = { addOn: forecast.title, taint: taintText(taint), key: taint.key };
-        return about([nodeSubject(name)], "taintOutlivesToleration", values);
-      }),
-    ),
+  return byValues(stranded).flatMap(([values, pods]) =>
+    about(byWorkload(pods, nodeOfPod), "volumesLosePlugin", values),
   );
-  return gather(findings);
 }

@@ -48,8 +48,8 @@ export function redactor({ certain, possible = [], open = [] }: Secrets): Redact
   const inText = new RegExp(long.map((text) => text.replace(/[^\w\s]/g, "\\$&")).join("|") || "(?!)", "g");
   function redactText(text: string): string {
     if (text === HIDDEN || secrets.has(text)) return HIDDEN;
-    const redactValue = (found: string, value: string): string => (secrets.has(value) ? `=${HIDDEN}` : found);
-    return text.replace(inText, HIDDEN).replace(/=([\w.-]+)/g, redactValue);
+    const redactValue = (value: string): string => (secrets.has(value) ? HIDDEN : value);
+    return text.replace(inText, HIDDEN).replace(/(?<==|value: ")[\w.-]+/g, redactValue);
   }
   function redactLabels(labels: object): object {
     return Object.fromEntries(Object.entries(labels).map(([key, value]) => [redactText(key), redact(value)]));

@@ -1,4 +1,5 @@
 import type { Slot } from "../../base/slot.ts";
+import { count } from "../../base/text.ts";
 import { type Collection, NODES } from "../../kube/collections.ts";
 import type { KubeObject } from "../../kube/objects.ts";
 
@@ -6,6 +7,8 @@ import type { KubeObject } from "../../kube/objects.ts";
 export type Subject =
   | { type: "node"; name: string }
   | { type: "pod"; namespace: string; name: string; node?: string }
+  /** Some pods of one workload. */
+  | { type: "pods"; kind: string; namespace: string; name: string; pods: string[]; nodes?: string[] }
   | { type: "workload"; kind: string; namespace: string; name: string }
   | { type: "object"; kind: string; namespace?: string; name: string }
   | { type: "entry"; kind: string; name: string; slot: Slot }
@@ -33,10 +36,18 @@ export function nameSubject(name: string): Subject {
   return { type: "name", name };
 }
 
+function whereText(nodes: readonly string[]): string {
+  return nodes.length === 0 ? "" : ` on ${nodes.length > 2 ? count(nodes.length, "node") : nodes.join(" and ")}`;
+}
+
 export function subjectText(subject: Subject): string {
   switch (subject.type) {
     case "pod":
       return `${subject.namespace}/${subject.name}${subject.node === undefined ? "" : ` on ${subject.node}`}`;
+    case "pods": {
+      const { kind, namespace, name, pods, nodes = [] } = subject;
+      return `${kind} ${namespace}/${name}, ${count(pods.length, "pod")}${whereText(nodes)}`;
+    }
     case "object":
       return `${subject.kind} ${subject.name}`;
     case "entry":

@@ -25,7 +25,8 @@ export function worded({ code, level, consent, values, subjects }: Finding, cata
 }
 
 export function findingText({ message, names = [], cure }: WordedFinding): string {
-  const statement = names.length > 0 ? `${message}: ${listNames(names)}.` : message;
+  const separator = names.some((name) => name.includes(", ")) ? "; " : ", ";
+  const statement = names.length > 0 ? `${message}: ${listNames(names, undefined, separator)}.` : message;
   return [statement, ...(cure ? [`  ${cure}`] : [])].map(printable).join("\n");
 }
 

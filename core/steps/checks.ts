@@ -2,13 +2,21 @@ import { UserError } from "../../base/errors.ts";
 import { unlessForbidden } from "../../kube/api.ts";
 import { type Catalog, type CodeOf, type Finding, makersOf, type Words } from "../report/finding.ts";
 
+const READER = "reader.yaml";
+
 export interface Skip {
   /** Completes "Skipped …". */
   check: string;
   reason: string;
+  /** The file in `templates/rbac/` that gives the permission. */
+  manifest: string;
 }
 
-const words = ({ check, reason }: Skip): Words => ({ message: `Skipped ${check}. ${reason}` });
+function cureFor({ manifest }: Skip): string {
+  return `If the identity has berth's roles, apply this version's pulumi-berth/templates/rbac/${manifest} again.`;
+}
+
+const words = (skip: Skip): Words => ({ message: `Skipped ${skip.check}. ${skip.reason}`, cure: cureFor(skip) });
 
 export const CHECK_FINDINGS = {
   skippedCheck: { level: "warning", topic: "skipped", words },
@@ -24,21 +32,22 @@ export class Checks {
   readonly skipped: Finding<CheckCode>[] = [];
 
   /** For a check that any run can do without. */
-  optional<T>(check: string, reading: Promise<T>): Promise<T | undefined> {
-    return this.#read("skippedCheck", check, reading);
+  optional<T>(check: string, reading: Promise<T>, manifest = READER): Promise<T | undefined> {
+    return this.#read("skippedCheck", { check, manifest }, reading);
   }
 
   /** For a check that a preview can do without, and a run that writes cannot. */
-  required<T>(check: string, reading: Promise<T>): Promise<T | undefined> {
-    return this.#read("skippedSafetyCheck", check, reading);
+  required<T>(check: string, reading: Promise<T>, manifest = READER): Promise<T | undefined> {
+    return this.#read("skippedSafetyCheck", { check, manifest }, reading);
   }
 
-  #read<T>(code: CheckCode, check: string, reading: Promise<T>): Promise<T | undefined> {
-    return unlessForbidden(reading, ({ message }) => this.skipped.push(finding(code, { check, reason: message })));
+  #read<T>(code: CheckCode, skip: Omit<Skip, "reason">, reading: Promise<T>): Promise<T | undefined> {
+    return unlessForbidden(reading, ({ message }) => this.skipped.push(finding(code, { ...skip, reason: message })));
   }
 }
 
 export function assertNoSafetyCheckSkipped(findings: readonly Finding[]): void {
   const skipped = findings.find(({ code }) => code === ("skippedSafetyCheck" satisfies CheckCode));
-  if (skipped) throw new UserError("permission", (skipped.values as Skip).reason);
+  const skip = skipped?.values as Skip | undefined;
+  if (skip) throw new UserError("permission", `${skip.reason}\n${cureFor(skip)}`);
 }

@@ -20,7 +20,7 @@ export type Plugins = ReadonlyMap<string, readonly NodePlugin[]>;
 type Candidate = Pick<NodePlugin, "daemonSet" | "pods">;
 
 /** Gives the function that finds a DaemonSet's pods, by node. */
-function podFinder(pods: readonly Pod[] | undefined): (daemonSet: Workload) => Candidate["pods"] {
+function podIndexOf(pods: readonly Pod[] | undefined): (daemonSet: Workload) => Candidate["pods"] {
   const byNamespace = pods && Map.groupBy(pods, ({ metadata }) => metadata.namespace);
   return ({ metadata: { namespace }, spec: { selector } }) => {
     const own = byNamespace?.get(namespace)?.filter(({ metadata }) => selects(selector, metadata.labels)) ?? [];
@@ -67,7 +67,7 @@ export function findPlugins(
     ...daemonSets.flatMap((daemonSet) => stated(daemonSet) ?? []),
   ]);
 
-  const podsOf = podFinder(pods);
+  const podsOf = podIndexOf(pods);
   const candidates = daemonSets.flatMap((daemonSet) => {
     const driver = stated(daemonSet);
     if (driver === undefined && !registersPlugin(daemonSet)) return [];

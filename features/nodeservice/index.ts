@@ -3,6 +3,7 @@ export { isUpgrade } from "./object-changes.ts";
 export type { NodeServiceConfig } from "./contract/config.ts";
 export { PART as NODESERVICE_PART } from "./contract/names.ts";
 export { NODESERVICE_FINDINGS } from "./findings.ts";
+export { relabelBy, relabelFor } from "./labels.ts";
 export { computePlacement, type Placement, type PlacementOptions, storagePlacement } from "./placement.ts";
 export { planNodeService } from "./plan.ts";
 export { type NodeServiceRequest, type NodeServiceSnapshot, readNodeService } from "./read.ts";

@@ -25,6 +25,8 @@ import {
   SECURITY,
 } from "./objects.ts";
 
+const MANIFEST = "nodeservice.yaml";
+
 export interface NodeServiceRequest {
   stack: StackContext;
   /** Undefined means off, also on destroy. */
@@ -105,7 +107,7 @@ async function readForDeployment(api: KubeApi, checks: Checks): Promise<Deployme
   const [platform, namespace, objects, volumes] = await Promise.all([
     readingPlatform,
     api.get(NAMESPACES, NAMESPACE),
-    checks.required("the comparison of the nodeservice's objects", readingObjects),
+    checks.required("the comparison of the nodeservice's objects", readingObjects, MANIFEST),
     checks.required("the search for local PersistentVolumes", listLocalVolumes(api)),
   ]);
   const found = foundIn(namespace, objects ?? (await readAt(api, [OBJECTS.daemonSet])));
@@ -139,6 +141,8 @@ export async function readNodeService(
   const search = "the search for a nodeservice to remove";
   const hasTrace = nodes.some(({ metadata }) => metadata.annotations?.[RESULTS.scan] !== undefined);
   // The trace may be another stack's, and a stack with only pools has no permissions for the nodeservice.
-  const mayBeOwn = isKnown || (hasTrace && (await checks.optional(search, runsOwn(api, stack))));
-  return (mayBeOwn ? await checks.required(search, readForRemoval(api, stack)) : undefined) ?? { goal: "none" };
+  const mayBeOwn = isKnown || (hasTrace && (await checks.optional(search, runsOwn(api, stack), MANIFEST)));
+  return (
+    (mayBeOwn ? await checks.required(search, readForRemoval(api, stack), MANIFEST) : undefined) ?? { goal: "none" }
+  );
 }

@@ -42,23 +42,39 @@ function permissionsFor({ objects, stopsAgents, podSecurity, namespace }: Remova
   ];
 }
 
-/** Takes off whatever is left of this component's nodeservice, however far an earlier up or removal got. */
-export function planRemoval({ stack, nodes, isKnown }: NodeServiceRequest, snapshot: RemovalSnapshot): NodeServicePlan {
+interface Ownership {
+  own: LiveObject[];
+  isHandedOver: boolean;
+  isReplaced: boolean;
+  stopsAgents: boolean;
+}
+
+/** What of the nodeservice on the cluster is still this component's to remove. */
+export function ownershipOf({ stack, nodes }: NodeServiceRequest, snapshot: RemovalSnapshot): Ownership {
   const ofStack = snapshot.objects.filter(({ object }) => ownerOf(object) === stack.owner);
   const isHandedOver = hasSuccessor(ofStack, stack);
-  const [own, contents] = isHandedOver ? [[]] : [ofStack, snapshot.contents];
+  const own = isHandedOver ? [] : ofStack;
   const isReplaced = RUNS_AGENTS.some((address) => {
     const object = objectAt(snapshot.objects, address);
     return object !== undefined && ownerOf(object) !== stack.owner;
   });
   const hasFootprint = (): boolean => nodes.some((node) => withoutFootprint(node) !== node);
+  const stopsAgents = !isHandedOver && !isReplaced && (own.length > 0 || hasFootprint());
+  return { own, isHandedOver, isReplaced, stopsAgents };
+}
+
+/** Takes off whatever is left of this component's nodeservice, however far an earlier up or removal got. */
+export function planRemoval(request: NodeServiceRequest, snapshot: RemovalSnapshot): NodeServicePlan {
+  const { stack, nodes, isKnown } = request;
+  const { own, isHandedOver, isReplaced, stopsAgents } = ownershipOf(request, snapshot);
+  const contents = isHandedOver ? undefined : snapshot.contents;
   const podSecurity = planPodSecurityRemoval(stack, snapshot.namespace, isHandedOver ? "handOver" : "release");
   const keeping = contents ? reasonsToKeep(contents, stack.owner) : [];
 
   const work: Removal = {
     action: "remove",
     objects: own.toReversed().map(({ collection, name }) => ({ collection, name })),
-    stopsAgents: !isHandedOver && !isReplaced && (own.length > 0 || hasFootprint()),
+    stopsAgents,
     podSecurity: podSecurity.writes,
     namespace: !contents ? "leave" : keeping.length > 0 ? "disown" : "delete",
   };

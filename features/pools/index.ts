@@ -1,5 +1,6 @@
 export { applyPools, nodeRewrite } from "./apply/nodes.ts";
 export { POOL_FINDINGS } from "./findings.ts";
+export { keptOffBy } from "./keep-off.ts";
 export { findMembers, type Membership, type PoolWithNodes } from "./members.ts";
 export type { AcceptedMembers } from "./missing.ts";
 export { planPools, POOLS_PART, type PoolsPlan, type PoolsWork } from "./plan.ts";

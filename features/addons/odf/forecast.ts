@@ -67,8 +67,12 @@ export function specsAfter(
 function restingPods(workloads: readonly OdfWorkload[]): Pod[] {
   return workloads
     .filter(({ metadata, spec }) => spec.replicas === 0 && /^rook-ceph-(mon|osd)-/.test(metadata.name))
-    .map(({ metadata, spec: { template } }) => ({
-      metadata: { ...metadata, labels: template.metadata?.labels },
+    .map(({ kind, metadata, spec: { template } }) => ({
+      metadata: {
+        ...metadata,
+        labels: template.metadata?.labels,
+        ownerReferences: [{ kind, name: metadata.name, controller: true }],
+      },
       spec: template.spec,
     }));
 }
@@ -82,7 +86,10 @@ export function forecastOf(
   return {
     title: "ODF",
     namespace,
-    poolSettings: { mount: "odf: mount", host: "odf: host" },
+    poolSettingFor(object) {
+      const part = "template" in object.spec ? partOf(object) : partOfPod(object as Pod, workloads);
+      return part && (part.startsWith("nodePlugin:") ? "odf: mount" : "odf: host");
+    },
     workloads,
     restingPods: restingPods(workloads),
     templateAfter: (workload) => specAfter(partOf(workload), workload.spec.template.spec),
@@ -90,4 +97,10 @@ export function forecastOf(
     driverOf: driverServedBy,
     isFollower: followsCeph,
   };
+}
+
+/** For a stack that leaves ODF alone, so that no setting of a pool reaches it. */
+export function forecastAsItIs(discovery: Discovery): Forecast | undefined {
+  const forecast = forecastOf(discovery, (_, spec) => spec);
+  return forecast && { ...forecast, poolSettingFor: () => undefined };
 }

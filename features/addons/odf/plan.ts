@@ -14,7 +14,7 @@ import { hasFixedCsi } from "./csi-routes.ts";
 import type { Discovery } from "./discover.ts";
 import { planEntries, planToLeaveAlone } from "./entries.ts";
 import { about, finding, type OdfCode } from "./findings.ts";
-import { forecastOf, type SpecAfter, specsAfter } from "./forecast.ts";
+import { forecastAsItIs, forecastOf, type SpecAfter, specsAfter } from "./forecast.ts";
 import { isKnown } from "./releases.ts";
 import { objectKey, type Route } from "./route.ts";
 import type { OdfConfig } from "./schema.ts";
@@ -82,7 +82,7 @@ export function planOdf(request: AddOnRequest<{ odf: OdfConfig }>, discovery: Di
   if (config.use === "off") {
     const overlay = planToLeaveAlone(discovery, stack);
     const kept = holders(overlay).map(({ source, before }) => objectSubject(source, before));
-    return { ...planOf(overlay, about(kept, "odfLeftAlone")), forecast: forecastOf(discovery, (_, spec) => spec) };
+    return { ...planOf(overlay, about(kept, "odfLeftAlone")), forecast: forecastAsItIs(discovery) };
   }
 
   const wanted = wantedBy(

@@ -28,10 +28,15 @@ function countDistinct(things: readonly (ObjectRef | Subject)[]): number {
   return new Set(identities.map((identity) => identity.join(" "))).size;
 }
 
+function podByPod(subject: Subject): Subject[] {
+  if (subject.type !== "pods") return [subject];
+  return subject.pods.map((name) => ({ type: "pod", namespace: subject.namespace, name }));
+}
+
 function subjectsOf(findings: readonly Finding[], topic: string, type: Subject["type"]): Subject[] {
   const catalog: Catalog = REVIEW_FINDINGS;
   const onTopic = findings.filter(({ code }) => catalog[code]?.topic === topic);
-  return onTopic.flatMap(({ subjects }) => subjects).filter((subject) => subject.type === type);
+  return onTopic.flatMap(({ subjects }) => subjects.flatMap(podByPod)).filter((subject) => subject.type === type);
 }
 
 /** An object where only berth's record is written does not count as changed. */

@@ -1,139 +1,84 @@
 import assert from "node:assert/strict";
-import { assessImpact } from "../../../core/guards/assess.ts";
+import { parse } from "yaml";
 import { findCompetingControllers } from "../../../core/guards/competing-controllers.ts";
-import { readImpactInput } from "../../../core/guards/impact-input.ts";
-import { Checks } from "../../../core/steps/checks.ts";
-import { forecastOf, specsAfter } from "../../../features/addons/odf/forecast.ts";
+import { findingText } from "../../../core/report/text.ts";
+import { keptOffBy } from "../../../features/pools/index.ts";
 import { inWords } from "../../../planner/findings.ts";
-import { partOf } from "../../../features/addons/odf/workloads.ts";
+import {
+  assessed,
+  claiming,
+  EVICTING,
+  findings,
+  node,
+  pod,
+  relabelled,
+  same,
+  TAINT,
+  tainted,
+  term,
+  volume,
+  workload,
+  X,
+} from "../../support/impact.js";
 
-const RBD = "odf.rbd.csi.ceph.com";
-const TAINT = { key: "x", effect: "NoSchedule" };
-const EVICTING = { key: "x", effect: "NoExecute" };
-const X = { key: "x", operator: "Exists" };
-
-const node = (name, labels = {}, ...taints) => ({
-  metadata: { name, labels: { host: name, ...labels } },
-  spec: { taints },
+const affinity = (...what) => ({
+  affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: term(...what) } },
 });
-const same = (object) => ({ before: object, after: object });
-const tainted = (name, taint = TAINT, labels = {}) => ({
-  before: node(name, labels),
-  after: node(name, labels, taint),
-});
-const pod = (id, nodeName, spec = {}, { kind = "ReplicaSet", labels } = {}) => {
-  const [namespace, name] = id.split("/");
-  return {
-    metadata: { namespace, name, labels: labels ?? { app: name }, ownerReferences: [{ kind, controller: true }] },
-    spec: { nodeName, ...spec },
-  };
-};
-const workload = (id, spec = {}) => {
-  const [namespace, name] = id.split("/");
-  const object = {
-    metadata: { namespace, name },
-    spec: { selector: { matchLabels: { app: name } }, template: { spec } },
-  };
-  return { ...object, part: partOf(object) };
-};
-const claiming = (claimName) => ({ volumes: [{ name: "v", persistentVolumeClaim: { claimName } }] });
-const volume = (namespace, name, spec) => ({ metadata: { name }, spec: { claimRef: { namespace, name }, ...spec } });
-
-/** Runs the guards over a mock of the API. ODF's parts are about to get the tolerations in `wanted`, or to lose those in `lifted`. */
-async function findings(nodes, { Pod = [], workloads = [], wanted = {}, lifted, ...lists }) {
-  const list = async ({ kind, namespace }, { fieldSelector = "", keep = () => true } = {}) => {
-    const onNode = /spec.nodeName=(.*)/.exec(fieldSelector)?.[1];
-    return ({ Pod, ...lists }[kind] ?? []).filter(
-      (object) =>
-        keep(object) &&
-        (!namespace || object.metadata.namespace === namespace) &&
-        (!onNode || object.spec.nodeName === onNode),
-    );
-  };
-  const routes = workloads.map(({ part }) => ({ object: {}, list: ["tolerations"], parts: [part], implied: [] }));
-  const specAfter = specsAfter(
-    lifted ? [] : routes,
-    { nodePlugins: [], others: [], ...wanted },
-    ({ object }) => object,
-    lifted,
-  );
-  const odf = forecastOf({ namespace: "odf", workloads }, specAfter);
-  const found = assessImpact(await readImpactInput({ list }, nodes, [odf], new Checks()));
-  return found.map(inWords).map(({ level, topic, names }) => `${level} ${topic}: ${names.join(", ")}`);
-}
 
 describe("the guards", () => {
-  const plugin = workload(`odf/${RBD}-nodeplugin`);
-  const mounting = {
-    workloads: [plugin],
-    Pod: [pod("app/db", "a", claiming("data"))],
-    PersistentVolume: [volume("app", "data", { csi: { driver: RBD } })],
-  };
+  const replicas = (name, nodes, spec) =>
+    nodes.map((on, index) => pod(`${name}-${index}`, on, spec, { owner: name.split("/")[1] }));
 
-  it("refuse a taint that takes the CSI plugin from a pod with a volume", async () => {
-    assert.deepEqual(await findings([tainted("a")], mounting), [
-      "refusal stranding: app/db on a",
-      "note moves: app/db",
-    ]);
+  it("only note, by workload, the pods that can move", async () => {
+    const Pod = [...replicas("shop/cart", ["a", "a", "a", "b"]), pod("shop/till", "a")];
+    const [note, ...others] = await assessed([tainted("a"), same(node("b"))], { Pod });
+    assert.deepEqual([note.level, others], ["note", []]);
+    assert.match(findingText(note), /next restart: Deployment shop\/cart, 3 pods; Deployment shop\/till, 1 pod\.$/);
   });
 
-  it("let it through once the plugin is to tolerate it, or if the volume is another driver's", async () => {
-    assert.deepEqual(await findings([tainted("a")], { ...mounting, wanted: { nodePlugins: [X] } }), [
-      "note moves: app/db",
-    ]);
-    const PersistentVolume = [volume("app", "data", { csi: { driver: "ebs" } })];
-    assert.deepEqual(await findings([tainted("a")], { ...mounting, PersistentVolume }), ["note moves: app/db"]);
-  });
-
-  it("see ephemeral and inline volumes", async () => {
-    const Pod = [
-      pod("app/e", "a", { tolerations: [X], volumes: [{ name: "v", ephemeral: {} }] }),
-      pod("app/i", "a", { tolerations: [X], volumes: [{ name: "v", csi: { driver: RBD } }] }),
-    ];
-    const PersistentVolume = [volume("app", "e-v", { csi: { driver: RBD } })];
-    assert.deepEqual(await findings([tainted("a")], { workloads: [plugin], Pod, PersistentVolume }), [
-      "refusal stranding: app/e on a, app/i on a",
-    ]);
-  });
-
-  it("refuse a label change that the plugin's affinity does not survive", async () => {
-    const change = { before: node("a", { csi: "yes" }), after: node("a") };
-    const workloads = [workload(`odf/${RBD}-nodeplugin`, { nodeSelector: { csi: "yes" } })];
-    assert.deepEqual(await findings([change], { ...mounting, workloads }), ["refusal stranding: app/db on a"]);
-  });
-
-  it("refuse a rollout that would take away a plugin pod from before a foreign taint", async () => {
-    const Pod = [...mounting.Pod, pod(`odf/${RBD}-nodeplugin`, "a", {}, { kind: "DaemonSet" })];
-    const input = { ...mounting, Pod, wanted: { nodePlugins: [{ key: "other", operator: "Exists" }] } };
-    assert.deepEqual(await findings([same(node("a", {}, TAINT))], input), ["refusal stranding: app/db on a"]);
-  });
-
-  it("warn where a toleration goes and its taint stays, and refuse that under a volume", async () => {
-    const lifting = { workloads: [workload(`odf/${RBD}-nodeplugin`, { tolerations: [X] })], lifted: [X] };
-    const nodes = [same(node("a", {}, TAINT)), same(node("b"))];
-    assert.deepEqual(await findings(nodes, lifting), ["warning coverage: a"]);
-    assert.deepEqual(await findings(nodes, { ...mounting, ...lifting }), [
-      "refusal stranding: app/db on a",
-      "warning coverage: a",
-    ]);
-  });
-
-  it("refuse to leave an ODF pod no node, by its selector or by its local volume", async () => {
-    const onA = {
-      required: { nodeSelectorTerms: [{ matchExpressions: [{ key: "host", operator: "In", values: ["a"] }] }] },
-    };
-    const Pod = [
-      pod("odf/osd", "a", { nodeSelector: { host: "a" } }),
-      pod("odf/mon", "a", claiming("mon")),
-      pod("odf/operator", "a"),
-    ];
-    assert.deepEqual(
-      await findings([tainted("a"), same(node("b"))], {
-        Pod,
-        PersistentVolume: [volume("odf", "mon", { nodeAffinity: onA })],
-      }),
-      ["refusal stranding: odf/osd on a, odf/mon on a", "note moves: odf/operator"],
+  it("refuse to leave a workload no node, and give a toleration to paste that cures it", async () => {
+    const taint = { key: "team", value: "true", effect: "NoSchedule" };
+    const nodes = [tainted("a", taint), tainted("b", taint)];
+    const [refusal] = await assessed(nodes, { Pod: replicas("kube-system/dns", ["a", "b"]) });
+    assert.equal(refusal.consent, "stranding");
+    assert.match(
+      findingText(refusal),
+      /not tolerate team=true:NoSchedule.*Deployment kube-system\/dns, 2 pods on a and b/,
     );
+
+    const cure = parse(/tolerations: \[.*?\]/.exec(refusal.cure)[0]);
+    assert.deepEqual(cure, { tolerations: [taint] });
+    assert.deepEqual(await findings(nodes, { Pod: replicas("kube-system/dns", ["a", "b"], cure) }), []);
+  });
+
+  it("refuse to take away the label that a workload selects, or to add one that it avoids", async () => {
+    const [lost] = await assessed([relabelled("a", { tier: "web" }, {}), same(node("b"))], {
+      Pod: [pod("app/web", "a", { nodeSelector: { tier: "web" } })],
+    });
+    assert.match(findingText(lost), /anywhere.*selector or affinity needs tier=web.*app\/web[^]*leave the labels/);
+    assert.deepEqual(
+      await findings([relabelled("a", {}, { infra: "" })], {
+        Pod: [pod("app/web", "a", affinity("infra", "DoesNotExist"))],
+      }),
+      ["refusal workloadsUnschedulable: Deployment app/web, 1 pod on a"],
+    );
+  });
+
+  it("refuse to leave a pod no node by its local volume, and say that the volume ties it", async () => {
+    const [refusal] = await assessed([tainted("a"), same(node("b"))], {
+      Pod: [pod("app/db", "a", claiming("data"))],
+      PersistentVolume: [volume("app", "data", { nodeAffinity: { required: term("host", "In", "a") } })],
+    });
+    assert.match(findingText(refusal), /not tolerate x:NoSchedule, and a volume ties them to it: Deployment app\/db/);
+  });
+
+  it("point to the pool's setting for a pod of ODF's, and not for a stranger in its namespace", async () => {
+    const pinned = { nodeSelector: { host: "a" } };
+    const Pod = [pod("odf/rook-ceph-osd-0", "a", pinned), pod("odf/stranger", "a", pinned), pod("odf/operator", "a")];
+    const [own, stranger, note] = await assessed([tainted("a"), same(node("b"))], { Pod });
+    assert.match(findingText(own), /osd-0, 1 pod on a\.\n.*pool with odf: host/);
+    assert.match(findingText(stranger), /stranger, 1 pod on a\.\n.*tolerations: /);
+    assert.deepEqual(note.names, ["Deployment odf/operator, 1 pod"]);
   });
 
   it("know that anti-affinity and topology spread leave a mon no other node", async () => {
@@ -149,14 +94,18 @@ describe("the guards", () => {
         same(node("b", { zone: "2" })),
         same(node("c", { zone: "2" })),
       ];
-      assert.deepEqual(await findings(nodes, { Pod }), ["refusal stranding: odf/mon-a on a"]);
-      assert.deepEqual(await findings([...nodes, same(node("d", { zone: "1" }))], { Pod }), ["note moves: odf/mon-a"]);
+      assert.deepEqual(await findings(nodes, { Pod }), [
+        "refusal workloadsUnschedulable: Deployment odf/mon-a, 1 pod on a",
+      ]);
+      assert.deepEqual(await findings([...nodes, same(node("d", { zone: "1" }))], { Pod }), [
+        "note podsWillMove: Deployment odf/mon-a, 1 pod",
+      ]);
     }
   });
 
   it("are not got round by draining the node first, or by scaling its OSD down", async () => {
     const pinned = { nodeSelector: { host: "a" } };
-    const resting = workload("odf/rook-ceph-osd-1", pinned);
+    const resting = workload("odf/rook-ceph-osd-1", pinned, "Deployment");
     resting.spec.replicas = 0;
     const Pod = [
       pod("odf/rook-ceph-osd-0", undefined, pinned),
@@ -165,27 +114,32 @@ describe("the guards", () => {
     const cordon = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
     const nodes = [{ before: node("a", {}, cordon), after: node("a", {}, cordon, TAINT) }, same(node("b"))];
     assert.deepEqual(await findings(nodes, { Pod, workloads: [resting] }), [
-      "refusal stranding: odf/rook-ceph-osd-0 on a, odf/rook-ceph-osd-1 on a",
+      "refusal workloadsUnschedulable: Deployment odf/rook-ceph-osd-0, 1 pod on a; Deployment odf/rook-ceph-osd-1, 1 pod on a",
     ]);
   });
 
   it("do not promise two pods the one node that is left", async () => {
-    const term = { labelSelector: { matchLabels: { app: "mds" } }, topologyKey: "host" };
-    const spec = { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } };
+    const apart = { labelSelector: { matchLabels: { app: "mds" } }, topologyKey: "host" };
+    const spec = { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } } };
     const Pod = ["a", "b"].map((name) => pod(`odf/mds-${name}`, name, spec, { labels: { app: "mds" } }));
     assert.deepEqual(await findings([tainted("a"), tainted("b"), same(node("c"))], { Pod }), [
-      "refusal stranding: odf/mds-b on b",
-      "note moves: odf/mds-a",
+      "refusal workloadsUnschedulable: Deployment odf/mds-b, 1 pod on b",
+      "note podsWillMove: Deployment odf/mds-a, 1 pod",
     ]);
   });
 
-  it("go by the volume that a claim has, not by one that it once had", async () => {
-    const released = { ...volume("app", "data", { csi: { driver: "ebs" } }), status: { phase: "Released" } };
-    const [first] = await findings([tainted("a")], {
-      ...mounting,
-      PersistentVolume: [...mounting.PersistentVolume, released],
-    });
-    assert.equal(first, "refusal stranding: app/db on a");
+  it("warn of too little room, with the numbers", async () => {
+    const asking = (memory) => ({ containers: [{ resources: { requests: { memory } } }] });
+    const Pod = [pod("app/big", "a", asking("6Gi")), pod("app/other", "b", asking("7680Mi"))];
+    const [warning, ...others] = await assessed([tainted("a"), same(node("b"))], { Pod });
+    assert.deepEqual([warning.level, others], ["warning", []]);
+    assert.match(findingText(warning), /memory each requests 6Gi, and at most 512Mi is free on the 1 node.*app\/big/);
+  });
+
+  it("tell apart the pods that nothing re-creates, and refuse nothing for them but an eviction", async () => {
+    const Pod = [pod("app/bare", "a", {}, { kind: "Pod" })];
+    assert.deepEqual(await findings([tainted("a")], { Pod }), ["note podsWillNotReturn: app/bare"]);
+    assert.deepEqual(await findings([tainted("a", EVICTING)], { Pod }), ["refusal taintEndsPods: app/bare"]);
   });
 
   it("refuse evictions, also those that come after some seconds, but not of static or finished pods", async () => {
@@ -196,12 +150,37 @@ describe("the guards", () => {
       pod("kube-system/static", "a", {}, { kind: "Node" }),
       { ...pod("app/done", "a"), status: { phase: "Succeeded" } },
     ];
-    assert.deepEqual(await findings([tainted("a", EVICTING)], { Pod }), ["refusal evictions: app/now, app/later"]);
+    assert.deepEqual(await findings([tainted("a", EVICTING), same(node("b"))], { Pod }), [
+      "refusal taintEvicts: Deployment app/now, 1 pod; Deployment app/later, 1 pod",
+    ]);
   });
 
-  it("warn of a DaemonSet that stops being scheduled", async () => {
+  it("warn of a DaemonSet that stops being scheduled, except where a pool keeps it off", async () => {
     const DaemonSet = [workload("logs/shipper"), workload("net/agent", { tolerations: [X] })];
-    assert.deepEqual(await findings([tainted("a")], { DaemonSet }), ["warning daemonsets: a"]);
+    const nodes = [tainted("a"), tainted("b")];
+    const [warning, ...others] = await assessed(nodes, { DaemonSet });
+    assert.deepEqual([warning.level, warning.names, others], ["warning", ["a", "b"], []]);
+    assert.match(warning.cure, /keepOff: \[logs\/shipper\].*tolerations: /);
+
+    const isKeptOff = keptOffBy([{ pool: { keepOff: ["logs/*"] }, nodes: [node("a")] }]);
+    assert.deepEqual(await findings(nodes, { DaemonSet, isKeptOff }), ["warning daemonSetExcluded: b"]);
+  });
+
+  it("list all pods once, and only for a change that one could feel", async () => {
+    async function podLists(changes, objects = {}) {
+      const listed = [];
+      await assessed(changes, { Pod: [pod("app/web", "a")], ...objects, listed });
+      return listed.filter(({ kind, fieldSelector }) => kind === "Pod" && !fieldSelector.includes("nodeName")).length;
+    }
+    const gaining = relabelled("a", {}, { tier: "new" });
+    assert.equal(await podLists([same(node("a")), { before: node("b", {}, TAINT), after: node("b") }]), 0);
+    assert.equal(await podLists([gaining, same(node("b"))]), 0);
+    assert.equal(await podLists([gaining, same(node("b", { tier: "old" }))]), 1);
+    assert.equal(
+      await podLists([gaining], { DaemonSet: [workload("net/agent", affinity("tier", "DoesNotExist"))] }),
+      1,
+    );
+    assert.equal(await podLists([tainted("a", EVICTING)]), 1);
   });
 
   it("refuse a label that moves a node to another MachineConfigPool, except a master", async () => {
@@ -214,7 +193,7 @@ describe("the guards", () => {
       after: node(name, { [role]: "", infra: "" }),
     });
     assert.deepEqual(await findings([toInfra("a", "worker"), toInfra("m", "master")], { MachineConfigPool }), [
-      "refusal reboots: a",
+      "refusal labelsReboot: a",
     ]);
   });
 

@@ -1,0 +1,99 @@
+import { count } from "../../base/text.ts";
+import type { Pod, Workload } from "../../kube/objects.ts";
+import type { Obstacle, Shortage } from "../scheduling/index.ts";
+import { type Forecast, forecastFor } from "./forecast.ts";
+
+// Why a pod loses its node, as the values of a finding and in words.
+
+export type Rule = Obstacle["rule"];
+
+/** An obstacle without the names of single volumes, so that workloads with the same trouble share a finding. */
+export interface Cause {
+  rule: Rule;
+  /** The taints, the requirements on labels, the topology key or the port. */
+  details: string[];
+  /** What a pool says to give the pod its tolerations, if it is an add-on's. */
+  poolSetting?: string;
+}
+
+function detailsOf(obstacle: Obstacle): string[] {
+  if ("taints" in obstacle) return obstacle.taints;
+  if ("labels" in obstacle) return obstacle.labels;
+  if ("topologyKey" in obstacle) return [obstacle.topologyKey];
+  return ["port" in obstacle ? obstacle.port : obstacle.key];
+}
+
+export function causeOf(obstacle: Obstacle, object: Pod | Workload, forecasts: readonly Forecast[]): Cause {
+  const poolSetting = obstacle.rule === "taints" && forecastFor(object, forecasts)?.poolSettingFor(object);
+  return { rule: obstacle.rule, details: detailsOf(obstacle), ...(poolSetting && { poolSetting }) };
+}
+
+export function whyText({ rule, details }: Cause, who: "it" | "they"): string {
+  const [what, whose] = [details.join(" and "), who === "it" ? "its" : "their"];
+  const clauses: Record<Rule, string> = {
+    taints: `${who} would not tolerate ${what}`,
+    passingTaints: `${who} would not tolerate ${what}`,
+    nodeSelector: `${whose} node selector or affinity needs ${what}`,
+    namespaceSelector: `the default node selector of ${whose} namespace needs ${what}`,
+    volume: `${whose} volume needs ${what}`,
+    storageClass: `${whose} StorageClass needs ${what}`,
+    csiTopology: `${whose} CSI driver needs the label ${what}`,
+    hostPort: `host port ${what} would be taken`,
+    affinity: `${whose} pod affinity over ${what} would not be met`,
+    antiAffinity: `anti-affinity over ${what} would be broken`,
+    spread: `${whose} spread over ${what} would be broken`,
+  };
+  return clauses[rule];
+}
+
+const BARRIERS: Record<Rule, string> = {
+  volume: "the node affinity of their volumes",
+  storageClass: "their StorageClass",
+  csiTopology: "their CSI driver's topology",
+  namespaceSelector: "their namespace's node selector",
+  nodeSelector: "their node selector or affinity",
+  taints: "taints",
+  passingTaints: "taints",
+  hostPort: "host ports",
+  affinity: "pod affinity",
+  antiAffinity: "anti-affinity",
+  spread: "topology spread",
+};
+
+/** What rules the other nodes out. */
+export function elsewhereText(rules: readonly Rule[]): string {
+  if (rules.length === 0) return "there is no other node";
+  if (rules.every((rule) => rule === "volume")) return "a volume ties them to it";
+  return `every other node is ruled out by ${rules.map((rule) => BARRIERS[rule]).join(" or by ")}`;
+}
+
+/** In YAML's flow style, so that it can be pasted from one line. */
+function tolerationYaml(taint: string): string {
+  const [, key = "", value, effect = ""] = /^([^=:]+)(?:=(.*))?:(\w+)$/.exec(taint) ?? [];
+  return `{ key: "${key}", ${value ? `value: "${value}"` : "operator: Exists"}, effect: ${effect} }`;
+}
+
+/** `target` is what to edit, and `otherwise` a sentence, without its full stop, that offers another way out. */
+export function cureFor({ rule, details, poolSetting }: Cause, target: string, otherwise: string): string {
+  if (poolSetting) return `${otherwise}. Or have that taint under taints or tolerate of a pool with ${poolSetting}.`;
+  if (rule === "taints") {
+    const yaml = `tolerations: [${details.map(tolerationYaml).join(", ")}]`;
+    return `${otherwise}. Or give ${target} ${yaml} (in the pod template, or through the operator that owns it).`;
+  }
+  const edits: Partial<Record<Rule, string>> = {
+    nodeSelector: `, or first change the selector of ${target}`,
+    namespaceSelector: `, or first annotate the namespace with openshift.io/node-selector=""`,
+  };
+  return `${otherwise}. Or leave the labels as they are${edits[rule] ?? ""}.`;
+}
+
+function amountText(resource: string, amount: number): string {
+  const isBytes = /memory|storage|^hugepages-/.test(resource);
+  if (!isBytes) return String(Number(amount.toFixed(3)));
+  return amount >= 2 ** 30 ? `${Number((amount / 2 ** 30).toFixed(2))}Gi` : `${Math.round(amount / 2 ** 20)}Mi`;
+}
+
+export function shortageText({ resource, requested, mostFree, nodes }: Shortage): string {
+  const [asked, free] = [amountText(resource, requested), amountText(resource, Math.max(mostFree, 0))];
+  return `Of ${resource} each requests ${asked}, and at most ${free} is free on the ${count(nodes, "node")} that would admit them`;
+}

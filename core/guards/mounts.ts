@@ -1,0 +1,58 @@
+import { nameOf, type Node, type Pod } from "../../kube/objects.ts";
+import type { Finding } from "../report/finding.ts";
+import { type Outcome, Scheduler } from "../scheduling/index.ts";
+import { driversUsedBy, type NodePlugin, type Plugins } from "../storage/index.ts";
+import { reachOf } from "./daemon-sets.ts";
+import { about, type GuardCode } from "./findings.ts";
+import { specAfter } from "./forecast.ts";
+import type { ImpactInput } from "./impact-input.ts";
+import type { Loss } from "./stranding.ts";
+import { byValues, byWorkload } from "./subjects.ts";
+import { podsThat } from "./workloads.ts";
+
+/** The nodes that admit one of a driver's plugins: the names of those before the change, and those after it. */
+function nodesServedBy(plugins: readonly NodePlugin[], input: ImpactInput): { before: Set<string>; after: Node[] } {
+  const reaches = plugins.map(({ daemonSet }) => reachOf(daemonSet, input));
+  const served = (side: "obstacleBefore" | "obstacleAfter"): Node[] =>
+    input.changes.flatMap((change) => (reaches.some((reach) => !reach[side](change)) ? change.after : []));
+  return { before: new Set(served("obstacleBefore").map(nameOf)), after: served("obstacleAfter") };
+}
+
+/**
+ * Pods that will find a node, but none that has their CSI plugin, which the scheduler does not look for. They are
+ * those that have to move, and those that wait for a node that loses its plugin, as after a drain.
+ */
+export function findUnmountable(
+  input: ImpactInput,
+  plugins: Plugins,
+  losses: readonly Loss[],
+  outcomes: readonly Outcome[],
+): Finding<GuardCode>[] {
+  const { state, changes, forecasts } = input;
+  const moving = [...podsThat("moves", outcomes), ...podsThat("noRoom", outcomes)];
+  const waiting = losses.length > 0 ? state.pods.filter(({ spec }) => !spec.nodeName) : [];
+  const isStranded = new Set(losses.flatMap(({ users }) => users));
+  const uses = [...new Set([...moving, ...waiting])].flatMap((pod) =>
+    isStranded.has(pod) ? [] : driversUsedBy(pod, state).map((driver) => [driver, [pod]] as const),
+  );
+
+  let scheduler: Scheduler | undefined;
+  function fitsOneOf(nodes: readonly Node[], pod: Pod): boolean {
+    scheduler ??= new Scheduler(
+      state,
+      changes.map(({ after }) => after),
+    );
+    const next = { ...pod, spec: specAfter(pod, forecasts) };
+    return nodes.some((node) => !scheduler?.obstacleOn(next, node));
+  }
+
+  return byValues(uses).flatMap(([driver, pods]) => {
+    const served = nodesServedBy(plugins.get(driver) ?? [], input);
+    if (served.after.length === changes.length) return [];
+    const lost = losses.filter(({ plugin }) => plugin.driver === driver).map(({ change }) => change.after);
+    const couldMount = (pod: Pod): boolean =>
+      pod.spec.nodeName ? served.before.has(pod.spec.nodeName) : fitsOneOf(lost, pod);
+    const stuck = pods.filter((pod) => couldMount(pod) && !fitsOneOf(served.after, pod));
+    return about(byWorkload(stuck), "volumesMountNowhere", { driver });
+  });
+}

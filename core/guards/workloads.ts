@@ -1,0 +1,78 @@
+import type { Pod } from "../../kube/objects.ts";
+import { controllerKind } from "../../kube/pods.ts";
+import type { Finding } from "../report/finding.ts";
+import { type Outcome, predict } from "../scheduling/index.ts";
+import { causeOf, type Rule } from "./causes.ts";
+import { about, type GuardCode } from "./findings.ts";
+import { forecastFor, specAfter } from "./forecast.ts";
+import type { ImpactInput } from "./impact-input.ts";
+import { byValues, byWorkload } from "./subjects.ts";
+
+type Nowhere = Extract<Outcome, { verdict: "nowhere" }>;
+
+/** What the change means for each workload at its next restart. An add-on's operator places its next Job anew. */
+export function outcomesOf({ state, changes, forecasts }: ImpactInput): Outcome[] {
+  return predict(state, {
+    nodes: changes,
+    specAfter: (pod) => specAfter(pod, forecasts),
+    restingPods: forecasts.flatMap(({ restingPods }) => restingPods),
+    isExempt(pod) {
+      const forecast = forecastFor(pod, forecasts);
+      return forecast !== undefined && (forecast.isFollower(pod) || controllerKind(pod) === "Job");
+    },
+  });
+}
+
+/** The pods with this verdict that something re-creates. */
+export function podsThat(verdict: Outcome["verdict"], outcomes: readonly Outcome[]): Pod[] {
+  return outcomes.flatMap((each) => (each.verdict === verdict && each.workload.successor !== "none" ? each.pods : []));
+}
+
+/** The rules that keep a pod off nodes other than the one that it loses. */
+function rulesElsewhere({ obstacles, cause }: Nowhere): Rule[] {
+  const byRule = Map.groupBy(obstacles, ({ rule }) => rule);
+  return [...byRule].flatMap(([rule, same]) =>
+    same.reduce((sum, { nodes }) => sum + nodes, 0) > (rule === cause?.rule ? 1 : 0) ? rule : [],
+  );
+}
+
+function findUnschedulable(outcomes: readonly Nowhere[], { forecasts }: ImpactInput): Finding<GuardCode>[] {
+  const belongsOn = new Map(outcomes.flatMap(({ pods, node }) => pods.map((pod) => [pod, pod.spec.nodeName ?? node])));
+  const causes = outcomes.flatMap((outcome) => {
+    const { pods, obstacles, cause = obstacles[0] } = outcome;
+    if (!cause || !pods[0]) return [];
+    return [[{ ...causeOf(cause, pods[0], forecasts), elsewhere: rulesElsewhere(outcome).sort() }, pods] as const];
+  });
+  return byValues(causes).flatMap(([values, pods]) =>
+    about(
+      byWorkload(pods, (pod) => belongsOn.get(pod)),
+      "workloadsUnschedulable",
+      values,
+    ),
+  );
+}
+
+/** Workloads that could start nowhere, or find no room. */
+export function findStuckWorkloads(outcomes: readonly Outcome[], input: ImpactInput): Finding<GuardCode>[] {
+  const recreated = outcomes.filter(({ workload }) => workload.successor !== "none");
+  const crowded = recreated.flatMap((each) =>
+    each.verdict === "noRoom" ? [[each.shortages, each.pods] as const] : [],
+  );
+  return [
+    ...findUnschedulable(
+      recreated.filter((each) => each.verdict === "nowhere"),
+      input,
+    ),
+    ...byValues(crowded).flatMap(([shortages, pods]) => about(byWorkload(pods), "tooLittleRoom", { shortages })),
+  ];
+}
+
+/** Pods that go on running where they no longer belong. Evicted ones do not. */
+export function findDisplaced(outcomes: readonly Outcome[], evicted: ReadonlyMap<Pod, unknown>): Finding<GuardCode>[] {
+  const isRunning = (pod: Pod): boolean => !!pod.spec.nodeName && !evicted.has(pod);
+  const bare = outcomes.flatMap(({ workload, pods }) => (workload.successor === "none" ? pods : []));
+  return [
+    ...about(byWorkload(podsThat("moves", outcomes).filter(isRunning)), "podsWillMove"),
+    ...about(byWorkload(bare.filter(isRunning)), "podsWillNotReturn"),
+  ];
+}

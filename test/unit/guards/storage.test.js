@@ -1,0 +1,200 @@
+import assert from "node:assert/strict";
+import { findingText } from "../../../core/report/text.ts";
+import {
+  assessed,
+  claiming,
+  csiNode,
+  EVICTING,
+  findings,
+  node,
+  pod,
+  relabelled,
+  same,
+  TAINT,
+  tainted,
+  term,
+  volume,
+  workload,
+  X,
+} from "../../support/impact.js";
+
+const RBD = "odf.rbd.csi.ceph.com";
+const DISKS = "disks.example.com";
+const STRANDED = "refusal volumesLosePlugin: Deployment app/db, 1 pod on a";
+const MOVES = "note podsWillMove: Deployment app/db, 1 pod";
+const B = same(node("b"));
+
+const registering = (directory, spec) => ({
+  containers: [{ args: [`--kubelet-registration-path=/var/lib/kubelet/plugins/${directory}/csi.sock`] }],
+  ...spec,
+});
+
+describe("the guards of storage", () => {
+  describe("where berth gives the plugin its tolerations", () => {
+    const plugin = workload(`odf/${RBD}-nodeplugin`);
+    const mounting = {
+      workloads: [plugin],
+      Pod: [pod("app/db", "a", claiming("data"))],
+      PersistentVolume: [volume("app", "data", { csi: { driver: RBD } })],
+    };
+
+    it("refuse a taint that takes the plugin from a pod with a volume, and point to the pool's setting", async () => {
+      assert.deepEqual(await findings([tainted("a"), B], mounting), [STRANDED, MOVES]);
+      assert.match((await assessed([tainted("a"), B], mounting))[0].cure, /pool with odf: mount/);
+    });
+
+    it("let it through once the plugin is to tolerate it, or if the volume is another driver's", async () => {
+      assert.deepEqual(await findings([tainted("a"), B], { ...mounting, wanted: { nodePlugins: [X] } }), [MOVES]);
+      const PersistentVolume = [volume("app", "data", { csi: { driver: "ebs" } })];
+      assert.deepEqual(await findings([tainted("a"), B], { ...mounting, PersistentVolume }), [
+        "warning daemonSetExcluded: a",
+        MOVES,
+      ]);
+    });
+
+    it("see ephemeral and inline volumes", async () => {
+      const Pod = [
+        pod("app/e", "a", { tolerations: [X], volumes: [{ name: "v", ephemeral: {} }] }),
+        pod("app/i", "a", { tolerations: [X], volumes: [{ name: "v", csi: { driver: RBD } }] }),
+      ];
+      const PersistentVolume = [volume("app", "e-v", { csi: { driver: RBD } })];
+      assert.deepEqual(await findings([tainted("a")], { workloads: [plugin], Pod, PersistentVolume }), [
+        "refusal volumesLosePlugin: Deployment app/e, 1 pod on a; Deployment app/i, 1 pod on a",
+      ]);
+    });
+
+    it("refuse a rollout that would take away a plugin pod from before a foreign taint", async () => {
+      const Pod = [
+        pod("app/db", "a", { ...claiming("data"), tolerations: [X] }),
+        pod(`odf/${RBD}-nodeplugin`, "a", {}, { kind: "DaemonSet" }),
+      ];
+      const input = { ...mounting, Pod, wanted: { nodePlugins: [{ key: "other", operator: "Exists" }] } };
+      assert.deepEqual(await findings([same(node("a", {}, TAINT))], input), [STRANDED]);
+    });
+
+    it("warn where a toleration goes and its taint stays, and refuse that under a volume", async () => {
+      const lifting = { workloads: [workload(`odf/${RBD}-nodeplugin`, { tolerations: [X] })], lifted: [X] };
+      const nodes = [same(node("a", {}, TAINT)), B];
+      const Pod = [pod("app/db", "a", { ...claiming("data"), tolerations: [X] })];
+      assert.deepEqual(await findings(nodes, lifting), ["warning taintOutlivesToleration: a"]);
+      assert.deepEqual(await findings(nodes, { ...mounting, Pod, ...lifting }), [
+        STRANDED,
+        "warning taintOutlivesToleration: a",
+      ]);
+    });
+
+    it("go by the volume that a claim has, not by one that it once had", async () => {
+      const released = { ...volume("app", "data", { csi: { driver: "ebs" } }), status: { phase: "Released" } };
+      const PersistentVolume = [...mounting.PersistentVolume, released];
+      assert.deepEqual(await findings([tainted("a"), B], { ...mounting, PersistentVolume }), [STRANDED, MOVES]);
+    });
+  });
+
+  describe("for any other driver", () => {
+    const db = (nodeName, spec) => pod("app/db", nodeName, { ...claiming("data"), tolerations: [X], ...spec });
+    const using = (...plugins) => ({
+      DaemonSet: plugins.map((spec, index) => workload(`csi/node-${index}`, registering(DISKS, spec))),
+      Pod: [db("a")],
+      PersistentVolume: [volume("app", "data", { csi: { driver: DISKS } })],
+    });
+    const losing = relabelled("a", { csi: "yes" }, {});
+
+    it("refuse a taint, name the driver, and give the DaemonSet's toleration", async () => {
+      const [refusal, ...others] = await assessed([tainted("a")], using({}));
+      assert.deepEqual(others, []);
+      assert.match(findingText(refusal), /plugin of disks\.example\.com would leave.*Deployment app\/db, 1 pod on a/);
+      assert.match(
+        refusal.cure,
+        /DaemonSet csi\/node-0 tolerations: \[{ key: "x", operator: Exists, effect: NoSchedule }\]/,
+      );
+    });
+
+    it("refuse it although a pool keeps the plugin off", async () => {
+      assert.deepEqual(await findings([tainted("a")], { ...using({}), isKeptOff: () => true }), [STRANDED]);
+    });
+
+    it("refuse to evict a pod together with the plugin that has to unmount its volume", async () => {
+      const found = await assessed([tainted("a", EVICTING), B], { ...using({}), Pod: [db("a", { tolerations: [] })] });
+      assert.deepEqual(
+        found.map(({ consent }) => consent),
+        ["stranding", "evictions"],
+      );
+    });
+
+    it("refuse to evict a plugin pod from before a foreign taint, and let another NoSchedule taint pass", async () => {
+      const old = { key: "old", effect: "NoSchedule" };
+      const tolerant = db("a", { tolerations: [{ operator: "Exists" }] });
+      const objects = { ...using({}), Pod: [tolerant, pod("csi/node-0", "a", {}, { kind: "DaemonSet" })] };
+      const adding = (taint) => [{ before: node("a", {}, old), after: node("a", {}, old, taint) }];
+      assert.equal((await findings(adding(EVICTING), objects))[0], STRANDED);
+      assert.deepEqual(await findings(adding(TAINT), objects), []);
+    });
+
+    it("refuse to remove a label that the plugin selects, unless another of its DaemonSets takes over", async () => {
+      const selecting = { nodeSelector: { csi: "yes" } };
+      assert.deepEqual(await findings([losing], using(selecting)), [STRANDED]);
+      const moved = relabelled("a", { csi: "yes" }, { csi: "new" });
+      assert.deepEqual(await findings([moved], using(selecting, { nodeSelector: { csi: "new" } })), [
+        "warning daemonSetExcluded: a",
+      ]);
+    });
+
+    it("refuse to remove a label that the plugin's namespace, or OpenShift, selects by default", async () => {
+      const Namespace = [{ metadata: { name: "csi", annotations: { "openshift.io/node-selector": "csi=yes" } } }];
+      assert.deepEqual(await findings([losing], { ...using({}), Namespace }), [STRANDED]);
+      const Scheduler = [{ metadata: { name: "cluster" }, spec: { defaultNodeSelector: "csi=yes" } }];
+      assert.equal((await findings([losing], { ...using({}), Scheduler }))[0], STRANDED);
+    });
+
+    it("refuse for a plugin that never names its driver, and say that it is inferred", async () => {
+      const DaemonSet = [workload("csi/node", registering("some-directory"))];
+      const [refusal] = await assessed([tainted("a")], { ...using(), DaemonSet });
+      assert.match(findingText(refusal), /app\/db[^]*No DaemonSet names this driver, and csi\/node may be its plugin/);
+    });
+
+    it("refuse to leave a pod only nodes that lack its plugin", async () => {
+      const objects = {
+        ...using({ tolerations: [X], nodeSelector: { csi: "yes" } }),
+        Pod: [db("a", { tolerations: [] })],
+      };
+      const nodes = [tainted("a", TAINT, { csi: "yes" }), B];
+      assert.deepEqual(await findings(nodes, objects), [
+        "refusal volumesMountNowhere: Deployment app/db, 1 pod",
+        MOVES,
+      ]);
+      assert.deepEqual(await findings([...nodes, same(node("c", { csi: "yes" }))], objects), [MOVES]);
+    });
+
+    it("are not got round by draining the node first", async () => {
+      const Pod = [db(undefined, { nodeSelector: { host: "a" } })];
+      assert.deepEqual(await findings([tainted("a"), B], { ...using({}), Pod }), [
+        "refusal volumesMountNowhere: Deployment app/db, 1 pod",
+        "warning daemonSetExcluded: a",
+      ]);
+    });
+  });
+
+  describe("for a label that volumes need", () => {
+    const moved = relabelled("a", { zone: "1" }, { zone: "2" });
+    const PersistentVolume = [volume("app", "data", { nodeAffinity: { required: term("zone", "In", "1") } })];
+
+    it("refuse to leave a bound volume no node, although no pod uses it just now", async () => {
+      assert.deepEqual(await findings([moved], { PersistentVolume }), [
+        "refusal volumesLoseNodes: data (claim app/data)",
+      ]);
+      assert.deepEqual(await findings([moved, same(node("b", { zone: "1" }))], { PersistentVolume }), []);
+    });
+
+    it("name the workload instead, where there is one", async () => {
+      assert.deepEqual(await findings([moved], { PersistentVolume, Pod: [pod("app/db", "a", claiming("data"))] }), [
+        "refusal workloadsUnschedulable: Deployment app/db, 1 pod on a",
+      ]);
+    });
+
+    it("refuse to change a label that a driver has registered as topology, and no other", async () => {
+      const CSINode = [csiNode("a", [{ name: DISKS, topologyKeys: ["zone"] }])];
+      assert.deepEqual(await findings([moved], { CSINode }), ["refusal topologyLabelChanges: a"]);
+      assert.deepEqual(await findings([relabelled("a", { zone: "1", b: "" }, { zone: "1" })], { CSINode }), []);
+    });
+  });
+});
