@@ -1,4 +1,4 @@
-# The identity for pulumi up and destroy, and for berth release. It needs reader.yaml too.
+# The identity for pulumi up and destroy, and for berth release and vacate. It needs reader.yaml too.
 # Whoever can patch a Subscription can run any image as its operator, so guard this identity as you would an admin's.
 apiVersion: v1
 kind: ServiceAccount
@@ -9,6 +9,8 @@ kind: ClusterRole
 metadata: { name: berth-deployer }
 rules:
   - { apiGroups: [""], resources: [nodes], verbs: [patch] }
+  # Only berth vacate uses this.
+  - { apiGroups: [""], resources: [pods/eviction], verbs: [create] }
   - { apiGroups: [operators.coreos.com], resources: [subscriptions], verbs: [patch] }
   - { apiGroups: [ocs.openshift.io], resources: [storageclusters], verbs: [patch] }
   - { apiGroups: [csi.ceph.io], resources: [drivers], verbs: [patch] }

@@ -11,17 +11,22 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: berth-reader }
 rules:
-  # The UID of kube-system tells one cluster from another.
-  - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system, hpe-nodesvc], verbs: [get, list] }
+  # The UID of kube-system tells one cluster from another, and any namespace can have a default node selector.
+  - { apiGroups: [""], resources: [namespaces], verbs: [get, list] }
   # Nodes, and what a change of them does to running pods.
   - { apiGroups: [""], resources: [nodes, pods, persistentvolumes], verbs: [get, list] }
   - { apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [get, list] }
+  - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list] }
+  # Every CSI driver, and the pods that use it.
+  - { apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list] }
+  - { apiGroups: [storage.k8s.io], resources: [csidrivers, csinodes, storageclasses], verbs: [list] }
   # ODF.
   - { apiGroups: [operators.coreos.com], resources: [subscriptions], verbs: [get, list] }
   - { apiGroups: [ocs.openshift.io], resources: [storageclusters], verbs: [get, list] }
   - { apiGroups: [csi.ceph.io], resources: [drivers, operatorconfigs], verbs: [get, list] }
   - { apiGroups: [""], resources: [configmaps], resourceNames: [rook-ceph-operator-config], verbs: [get, list] }
-  # On OpenShift: what reboots a node, and what a Machine puts back.
+  # On OpenShift: the default node selector, what reboots a node, and what a Machine puts back.
+  - { apiGroups: [config.openshift.io], resources: [schedulers], verbs: [list] }
   - {
       apiGroups: [machineconfiguration.openshift.io],
       resources: [machineconfigpools, kubeletconfigs],

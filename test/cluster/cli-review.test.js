@@ -85,7 +85,10 @@ describe("berth review, drift and release", () => {
     const { exitCode, stdout } = await berth(stack, ["review", "--stack", "test"], unselected);
     assert.equal(exitCode, 1);
     assert.match(stdout, /\| `test` \| ⛔ refused \| 3 \| 0 \| 0 \| 1 \| 0 \| 0 \|/);
-    assert.match(stdout, /evicts these running pods: `default\/web`\.\n {2}- \*\*Cure:\*\* .*`BERTH_ALLOW=evictions`/);
+    assert.match(
+      stdout,
+      /evicts these running pods, which nothing re-creates: `default\/web`\.\n {2}- \*\*Cure:\*\* .*`BERTH_ALLOW=evictions`/,
+    );
     assert.equal(stdout.match(/\*\*Refused:/g).length, 1);
     await fails(berth(stack, ["drift"], unselected), /No stack is selected/);
   });

@@ -100,7 +100,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
 
     const stack = await newStack(cluster, { pools: { infra: { nodes: "storage-1", taints: "xyz=true:NoSchedule" } } });
     await writesNothing(cluster, () =>
-      fails(stack.up(), /could not start again anywhere.*rook-ceph-osd-0-\S+ on storage-1/, /pool with odf: host/),
+      fails(stack.up(), /could not start again anywhere.*rook-ceph-osd-0, 1 pod on storage-1/, /pool with odf: host/),
     );
 
     await stack.configure({
@@ -108,7 +108,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
     });
     assert.match(
       await succeeds(stack.up(NO_PREVIEW)),
-      /will need another node at their next restart: .*rook-ceph-operator/,
+      /will move to another node at their next restart: .*rook-ceph-operator/,
     );
     assert.equal(await readyPlugins(cluster, "infra-1"), 2);
     assert.deepEqual(await cephPods(), before);
@@ -174,7 +174,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
     await fails(
       stack.up(NO_PREVIEW),
       /have come to these nodes while berth waited/,
-      /evicts these running pods: default\/db/,
+      /evicts these running pods, which nothing re-creates: default\/db/,
     );
     assert.deepEqual(await taintsOf(cluster, "empty"), []);
   });

@@ -120,7 +120,11 @@ describe("node pools, through the engine", () => {
     });
 
     await writesNothing(cluster, () =>
-      fails(stack.up(), /new:NoExecute evicts these running pods: default\/settled/, /BERTH_ALLOW=evictions/),
+      fails(
+        stack.up(),
+        /new:NoExecute evicts these running pods, which nothing re-creates: default\/settled/,
+        /BERTH_ALLOW=evictions/,
+      ),
     );
     const allowed = await succeeds(stack.up({ ...NO_PREVIEW, env: { BERTH_ALLOW: "evictions,reboots" } }));
     assert.match(allowed, /does not need consent to reboots/);

@@ -18,6 +18,24 @@ const CONFIG = {
   },
 };
 
+const reading = (group, resources, resourceNames) => ({
+  apiGroups: [group],
+  resources,
+  resourceNames,
+  verbs: ["get", "list"],
+});
+const READER_0_1_0 = [
+  reading("", ["namespaces"], ["kube-system", "hpe-nodesvc"]),
+  reading("", ["nodes", "pods", "persistentvolumes"]),
+  reading("apps", ["daemonsets", "deployments", "statefulsets"]),
+  reading("operators.coreos.com", ["subscriptions"]),
+  reading("ocs.openshift.io", ["storageclusters"]),
+  reading("csi.ceph.io", ["drivers", "operatorconfigs"]),
+  reading("", ["configmaps"], ["rook-ceph-operator-config"]),
+  reading("machineconfiguration.openshift.io", ["machineconfigpools", "kubeletconfigs"]),
+  { ...reading("machine.openshift.io", ["machines"]), verbs: ["list"] },
+];
+
 describe("the identities of docs/permissions.md, running the scripts of the workflows", () => {
   let cluster, stack, kubeconfigs, temp;
 
@@ -60,16 +78,36 @@ describe("the identities of docs/permissions.md, running the scripts of the work
     );
   });
 
-  it("do not let the reader apply, read a Secret or reach a kubelet", async () => {
+  it("do not let the reader apply, evict, read a Secret or reach a kubelet", async () => {
     const up = () => stack.up({ ...as("reader"), args: ["--skip-preview"] });
     await fails(writesNothing(cluster, up), /A permission is missing: .* may not .*patch nodes/);
-    for (const request of ["list secrets --all-namespaces", "get nodes --subresource proxy"]) {
+    for (const request of [
+      "list secrets --all-namespaces",
+      "get nodes --subresource proxy",
+      "create pods --subresource eviction",
+    ]) {
       const { stdout } = await stack.run(
         "kubectl",
         ["auth", "can-i", "--context", CONTEXT, ...request.split(" ")],
         as("reader"),
       );
       assert.equal(stdout, "no", request);
+    }
+  });
+
+  it("are told which manifest to apply again while they have the rules of 0.1.0, and do not go on blind", async () => {
+    const role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/berth-reader";
+    const { rules } = await cluster.get(role);
+    await cluster.patch(role, { rules: READER_0_1_0 });
+    try {
+      const cure = /apply this version's pulumi-berth\/templates\/rbac\/reader\.yaml again/;
+      const preview = await succeeds(stack.preview(as("reader")));
+      assert.match(preview, /Skipped the search for CSI drivers/);
+      assert.match(preview, cure);
+      const up = () => stack.up({ ...as("deployer"), args: ["--skip-preview"] });
+      await fails(writesNothing(cluster, up), /A permission is missing: .*cannot list/, cure);
+    } finally {
+      await cluster.patch(role, { rules });
     }
   });
 

@@ -77,7 +77,7 @@ describe("an up that cannot go ahead", () => {
       rules: [{ apiGroups: [""], resources: ["nodes", "namespaces"], verbs: ["get", "list", "patch"] }],
     });
     assert.match(await succeeds(stack.preview()), /Skipped the check for pods that would be evicted/);
-    await refused(cluster, stack, /A permission is missing: .*cannot list resource "(pods|daemonsets)"/);
+    await refused(cluster, stack, /A permission is missing: .*cannot list resource "\w+"/, /rbac\/reader\.yaml again/);
   });
 
   it("stops at another cluster, and carries on at its own", async () => {

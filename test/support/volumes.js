@@ -2,8 +2,8 @@ export const RBD = "openshift-storage.rbd.csi.ceph.com";
 
 const NAMESPACE = "/api/v1/namespaces/default";
 
-/** Makes an RBD volume, and a claim of the same name that is bound to it. */
-export async function createVolume(cluster, name) {
+/** Makes a volume, by default of RBD, and a claim of the same name that is bound to it. */
+export async function createVolume(cluster, name, source = { csi: { driver: RBD, volumeHandle: name } }) {
   const [accessModes, size] = [["ReadWriteOnce"], { storage: "1Gi" }];
   await cluster.create("/api/v1/persistentvolumes", {
     metadata: { name },
@@ -11,7 +11,7 @@ export async function createVolume(cluster, name) {
       accessModes,
       capacity: size,
       claimRef: { namespace: "default", name },
-      csi: { driver: RBD, volumeHandle: name },
+      ...source,
     },
   });
   await cluster.create(`${NAMESPACE}/persistentvolumeclaims`, {
