@@ -49,6 +49,20 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     await settle();
   }
 
+  /** No controller runs here, so the budget allows nothing. Gives a function that deletes the pod. */
+  async function addPodUnderBudget(nodeName) {
+    const [metadata, namespace] = [{ name: "held" }, "/api/v1/namespaces/default"];
+    const spec = { nodeName, serviceAccountName: "held", containers: [{ name: "main", image: "none" }] };
+    await cluster.create(`${namespace}/serviceaccounts`, { metadata });
+    await cluster.create(`${namespace}/pods`, { metadata, spec });
+    await cluster.patch(`${namespace}/pods/held/status`, { status: { phase: "Running" } });
+    await cluster.create("/apis/policy/v1/namespaces/default/poddisruptionbudgets", {
+      metadata,
+      spec: { selector: {} },
+    });
+    return () => cluster.delete(`${namespace}/pods/held`, { gracePeriodSeconds: 0 });
+  }
+
   before(async () => {
     cluster = await startTunnelledCluster({ controllers: false });
     await createMachineConfigCrds(
@@ -98,8 +112,10 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     }
 
     await assertRefused(stack.up);
-    const up = await stack.up(consent);
+    const removePod = await addPodUnderBudget("infra-2");
+    const up = await stack.up(consent).finally(removePod);
     assert.ok(up.ok, up.output);
+    assert.match(up.output, /PodDisruptionBudget default\/held allows no disruption.*default\/held on infra-2/);
     for (const node of INFRA) assert.deepEqual(await kubelet(node), { evictionHard: WITH_MEMORY, maxPods: 500 });
     assert.deepEqual(operator.reboots, INFRA);
     assert.match(up.output, /max-pods serves other pools too, so MachineConfigPool infra gets a copy/);

@@ -36,11 +36,11 @@ function step(op, urn, inputs = {}) {
 describe("the review of a preview", () => {
   it("starts with the worst verdict, and counts what each stack's change does", () => {
     const allowed = (each) => ({ ...each, level: "warning" });
-    const pods = ["x", "y"].map((name) => ({ type: "pod", namespace: "a", name }));
+    const cart = { type: "pods", kind: "Deployment", namespace: "a", name: "cart", pods: ["x", "y"] };
     const workloads = ["rbd", "cephfs", "mon"].map((name) => ({ type: "workload", kind: "Deployment", name }));
     const findings = [
-      allowed(finding("taintEvicts", pods, { taint: "a:NoExecute" })),
-      allowed(finding("restartEndsMisplacedPods", [{ ...pods[0], node: "n1" }])),
+      allowed(finding("taintEvicts", [cart], { taint: "a:NoExecute" })),
+      allowed(finding("restartEndsMisplacedPods", [{ type: "pod", namespace: "a", name: "x", node: "n1" }])),
       allowed(finding("labelsReboot", [nodeSubject("n1")], { to: "infra" })),
       finding("odfRestarts", workloads),
     ];

@@ -20,6 +20,10 @@ describe("hiding secret config", () => {
     });
   });
 
+  it("hides the short value of a secret taint in a toleration to paste", () => {
+    assert.equal(hiding("team=a:NoSchedule")('{ key: "team", value: "a" }'), '{ key: "[secret]", value: "[secret]" }');
+  });
+
   it("hides an encrypted value even if the file has the same word elsewhere", () => {
     const written = { lake: { taints: ["a:NoSchedule", { key: "b", value: { secure: "v1:x" } }] } };
     const config = { lake: { taints: ["a:NoSchedule", { key: "b", value: "lake" }] } };
