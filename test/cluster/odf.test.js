@@ -161,6 +161,23 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
     assert.deepEqual(await taintsOf(cluster, "infra-1"), ["renamed:NoSchedule"]);
   });
 
+  it("name the policy that denies a plugin's new pods, and the nodes that are left without one", async () => {
+    const cluster = await useCluster({ odf: true });
+    const enforce = (level) =>
+      cluster.patch(ODF, { metadata: { labels: { "pod-security.kubernetes.io/enforce": level } } });
+    await enforce("restricted");
+    const stack = await newStack(cluster, { pools: { infra: infraPool() }, odf: { timeout: "2s" } });
+    const output = await fails(stack.up(NO_PREVIEW), /No progress for 2 s/);
+    const pods = await cluster.list(`${ODF}/pods`);
+    await enforce(null);
+
+    const isRbd = (pod) => isPlugin(pod) && pod.metadata.name.startsWith(RBD);
+    const [, named] =
+      /rbd\S+-nodeplugin, which is now missing from (.+?) \(FailedCreate: [^)]*violates PodSecurity/.exec(output);
+    const served = pods.filter(isRbd).map(({ spec }) => spec.nodeName);
+    assert.ok(served.length > 0 && named.split(", ").every((node) => !served.includes(node)), output);
+  });
+
   it("do not evict a pod that came while they were waited for", async () => {
     const cluster = await useCluster({ odf: true });
     await cluster.addNode({ name: "empty" });

@@ -5,6 +5,7 @@ import type { KubeApi } from "../../../kube/api.ts";
 import { collection, type Collection, CONFIG_MAPS, within } from "../../../kube/collections.ts";
 import type { ConfigMap, KubeObject } from "../../../kube/objects.ts";
 import type { AddOnQuery } from "../add-on.ts";
+import { type CephHealth, readCephHealth } from "./ceph.ts";
 import { finding, type Lack, type OdfCode } from "./findings.ts";
 import {
   CSI_GROUP,
@@ -37,6 +38,8 @@ export interface Discovery {
   lacks?: Lack;
   /** StorageClusters outside ODF's own namespace. */
   elsewhere: StorageCluster[];
+  /** Only a run that may write reads it. */
+  ceph?: CephHealth;
 }
 
 const NONE: Discovery = { live: [], workloads: [], elsewhere: [] };
@@ -138,5 +141,7 @@ export async function readOdf(
 ): Promise<Discovery> {
   const discovering = discoverOdf(api, claimedIn[0]);
   const mayWrite = isDestroy ? claimedIn.length > 0 : config.odf.use !== "off";
-  return mayWrite ? discovering : ((await checks.optional("the checks of ODF", discovering)) ?? NONE);
+  if (!mayWrite) return (await checks.optional("the checks of ODF", discovering)) ?? NONE;
+  const [discovery, ceph] = await Promise.all([discovering, readCephHealth(api)]);
+  return { ...discovery, ceph };
 }

@@ -80,6 +80,25 @@ export const ODF_FINDINGS = {
       cure: "If the default node affinity and spreading may come back, delete the key.",
     }),
   },
+  nothingToHost: {
+    ...WARNING,
+    words: ({ pool, isOff }: { pool: string; isOff: boolean }) => ({
+      message: `Pool ${pool} says odf: host, but ${isOff ? "berth:odf is false" : "the cluster has no ODF"}, so nothing gets a toleration for its taints.`,
+      cure: isOff ? "Take one of the two out." : "Run pulumi up again once ODF is installed, or take the line out.",
+    }),
+  },
+  cephIsUnhealthy: {
+    ...WARNING,
+    words: ({ health, problems }: { health: string; problems: string[] }) => ({
+      message: `This change restarts Ceph's daemons, and Ceph is at ${health}${problems.length > 0 ? ` (${listNames(problems, 5)})` : ""}.`,
+      cure: "Wait for HEALTH_OK if you can: a restart may take away data that has no other copy for now, or stall.",
+    }),
+  },
+  cephHealthUnknown: {
+    level: "warning",
+    topic: "skipped",
+    words: ({ reason }: { reason: string }) => ({ message: `Skipped the check of Ceph's health. ${reason}` }),
+  },
   odfRestarts: { level: "note", topic: "restarts", words: () => ({ message: "These ODF workloads will restart" }) },
   odfLeftAlone: {
     level: "note",

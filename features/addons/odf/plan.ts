@@ -1,4 +1,4 @@
-import { restarting } from "../../../core/guards/forecast.ts";
+import { type Forecast, restarting } from "../../../core/guards/forecast.ts";
 import { only } from "../../../core/overlay/claimant.ts";
 import { readLedger } from "../../../core/overlay/ledger.ts";
 import { type OverlayPlan, permissionsFor } from "../../../core/overlay/plan.ts";
@@ -9,6 +9,7 @@ import { nameSubject, objectSubject, workloadSubject } from "../../../core/repor
 import { placeOf } from "../../../base/slot.ts";
 import { type KubeObject, nameOf, type Toleration } from "../../../kube/objects.ts";
 import type { AddOnPlan, AddOnRequest } from "../add-on.ts";
+import { findUnhealthyCeph } from "./ceph.ts";
 import { findGaps } from "./coverage.ts";
 import { hasFixedCsi } from "./csi-routes.ts";
 import type { Discovery } from "./discover.ts";
@@ -20,7 +21,9 @@ import { objectKey, type Route } from "./route.ts";
 import type { OdfConfig } from "./schema.ts";
 import type { OdfWait } from "./apply/wait.ts";
 import { type Wanted, wantedBy } from "./wanted.ts";
+import { holdsData } from "./workloads.ts";
 
+type OdfRequest = AddOnRequest<{ odf: OdfConfig }>;
 type OdfPlan = AddOnPlan<OdfCode, OdfWait>;
 
 function installationFindings(discovery: Discovery, { use }: OdfConfig, isInvolved: boolean): Finding<OdfCode>[] {
@@ -36,6 +39,22 @@ function installationFindings(discovery: Discovery, { use }: OdfConfig, isInvolv
     ...(odf && !isKnown(odf.release) ? [finding("odfTooNew", { release: odf.release })] : []),
     ...(odf && hasFixedCsi(odf) ? [finding("odfCsiIsFixed")] : []),
     ...about(others, "storageClustersElsewhere"),
+  ];
+}
+
+/** Pools that ask to host an ODF which berth cannot give anything. */
+function findIdleHosts({ config, members }: OdfRequest, { namespace }: Discovery): Finding<OdfCode>[] {
+  const isOff = config.odf.use === "off";
+  if (!isOff && (namespace !== undefined || config.odf.use === "required")) return [];
+  const hosts = members.filter(({ pool }) => pool.odf === "host");
+  return hosts.map(({ pool }) => finding("nothingToHost", { pool: pool.name, isOff }));
+}
+
+function findRestarts(forecast: Forecast, { ceph }: Discovery): Finding<OdfCode>[] {
+  const workloads = restarting(forecast);
+  return [
+    ...(ceph && workloads.some(holdsData) ? findUnhealthyCeph(ceph, forecast.namespace) : []),
+    ...about(workloads.map(workloadSubject), "odfRestarts"),
   ];
 }
 
@@ -72,7 +91,7 @@ function planOf(overlay: OverlayPlan, findings: Finding<OdfCode>[], wait?: OdfWa
   };
 }
 
-export function planOdf(request: AddOnRequest<{ odf: OdfConfig }>, discovery: Discovery): OdfPlan {
+export function planOdf(request: OdfRequest, discovery: Discovery): OdfPlan {
   const {
     config: { odf: config },
     stack,
@@ -82,7 +101,8 @@ export function planOdf(request: AddOnRequest<{ odf: OdfConfig }>, discovery: Di
   if (config.use === "off") {
     const overlay = planToLeaveAlone(discovery, stack);
     const kept = holders(overlay).map(({ source, before }) => objectSubject(source, before));
-    return { ...planOf(overlay, about(kept, "odfLeftAlone")), forecast: forecastAsItIs(discovery) };
+    const findings = [...findIdleHosts(request, discovery), ...about(kept, "odfLeftAlone")];
+    return { ...planOf(overlay, findings), forecast: forecastAsItIs(discovery) };
   }
 
   const wanted = wantedBy(
@@ -96,7 +116,8 @@ export function planOdf(request: AddOnRequest<{ odf: OdfConfig }>, discovery: Di
   const findings = [
     ...(isDestroy ? [] : installationFindings(discovery, config, isWanted || holders(overlay).length > 0)),
     ...about(wanted.others.length > 0 ? emptied.map(nameSubject) : [], "placementKeysEmpty"),
-    ...about(forecast && isEditing ? restarting(forecast).map(workloadSubject) : [], "odfRestarts"),
+    ...findIdleHosts(request, discovery),
+    ...(forecast && isEditing ? findRestarts(forecast, discovery) : []),
     ...(forecast ? findGaps(members, forecast) : []),
   ];
   const wait = isWanted && discovery.odf ? { wanted, stallTimeoutMs: config.timeout } : undefined;

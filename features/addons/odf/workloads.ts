@@ -17,6 +17,7 @@ export interface OdfWorkload extends KindedWorkload {
 
 const BY_NAME: readonly (readonly [RegExp, Part])[] = [
   [/^rook-ceph-(mon|mgr|osd|crashcollector|exporter)-/, "all"],
+  [/^(rook-ceph|ceph-.+-controller)-detect-version/, "all"],
   // Not those of a filesystem or a store that somebody made beside the StorageCluster's own.
   [/^rook-ceph-mds-.*-cephfilesystem-/, "mds"],
   [/^rook-ceph-rgw-.*-cephobjectstore-/, "rgw"],
@@ -25,7 +26,7 @@ const BY_NAME: readonly (readonly [RegExp, Part])[] = [
   [/^rook-ceph-tools$/, "toolbox"],
   [/^noobaa-(core|db|endpoint)|-noobaa-pod-/, "noobaa"],
   [/^ocs-metrics-exporter/, "metrics-exporter"],
-  [/^ocs-provider-server/, "api-server"],
+  [/^ocs-provider-server|^onboarding-secret-generator/, "api-server"],
   [/^odf-blackbox-exporter/, "blackbox-exporter"],
   [/^ux-backend-server/, "operator:odf-operator"],
 ];
@@ -33,6 +34,11 @@ const BY_NAME: readonly (readonly [RegExp, Part])[] = [
 /** Rook runs these beside the Ceph pods of one node, copies their tolerations, and removes them when those have left. */
 export function followsCeph({ metadata }: KubeObject): boolean {
   return /^rook-ceph-(crashcollector|exporter)-/.test(metadata.name);
+}
+
+/** A mon or an OSD: a daemon that holds Ceph's data, and is tied to a failure domain. */
+export function holdsData({ metadata }: KubeObject): boolean {
+  return /^rook-ceph-(mon|osd)-(?!prepare-|key-rotation-)/.test(metadata.name);
 }
 
 export function rookDriver(namespace: string, type: string): string {
@@ -67,7 +73,7 @@ export async function listWorkloads(api: KubeApi, namespace: string): Promise<Od
   return (await Promise.all(lists)).flat();
 }
 
-/** By its workload, or else by its name: NooBaa's database pods have an operator of their own. */
+/** By its workload, or else by its name: Jobs are not among the workloads, and NooBaa's database has its own operator. */
 export function partOfPod(pod: Pod, workloads: readonly OdfWorkload[]): Part | undefined {
   const workload = workloads.find(({ spec }) => selects(spec.selector, pod.metadata.labels));
   return workload ? workload.part : partOf(pod);

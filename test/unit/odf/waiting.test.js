@@ -49,6 +49,24 @@ describe("the wait for ODF", () => {
     assert.equal(partOf({ metadata: { name: "noobaa-default-backing-store-noobaa-pod-1a2b" } }), "noobaa");
   });
 
+  it("is for a Job to finish that a NoExecute taint would evict, where its successor gets the toleration", () => {
+    const routes = [{ kind: "Kind", object: { metadata: { name: "o" } }, list: ["t"], parts: ["all"], implied: [] }];
+    const taint = { key: "x", effect: "NoExecute" };
+    const waitingFor = (name, phase) => {
+      const metadata = { name, ownerReferences: [{ kind: "Job", name, controller: true }] };
+      return outstanding([], {
+        routes,
+        wanted: { nodePlugins: [], others: [{ key: "x", operator: "Exists" }] },
+        pods: [{ metadata, spec: { nodeName: "n" }, status: { phase } }],
+        newTaints: [{ node: { metadata: { name: "n" }, status: READY }, taints: [taint] }],
+      });
+    };
+    for (const job of ["rook-ceph-detect-version", "ceph-file-controller-detect-version", "rook-ceph-osd-prepare-a"]) {
+      assert.match(waitingFor(`${job}-x1`, "Running")[0], /its Job has to finish first/);
+      assert.deepEqual(waitingFor(`${job}-x1`, "Succeeded"), []);
+    }
+  });
+
   it("has no route to a part that the operator only made once", async () => {
     const managedResources = {
       cephFilesystems: { reconcileStrategy: "init" },

@@ -1,7 +1,7 @@
 import type { KubeApi } from "../../../../kube/api.ts";
 import { NODES, PODS, within } from "../../../../kube/collections.ts";
 import { isReady, nameOf, type Node, type Pod, type Taint } from "../../../../kube/objects.ts";
-import { whyNotReady } from "../../../../kube/pods.ts";
+import { controllerKind, whyNotReady } from "../../../../kube/pods.ts";
 import { fits } from "../../../../kube/scheduling.ts";
 import { selects } from "../../../../kube/selectors.ts";
 import { covers, outlasts, taintText, tolerates, tolerationText } from "../../../../kube/taints.ts";
@@ -87,6 +87,12 @@ function pluginTrouble(
     : "its pod lacks the toleration and has not been replaced yet";
 }
 
+function whyExposed(pod: Pod, taint: Taint): string {
+  return controllerKind(pod) === "Job"
+    ? `its Job has to finish first, because it does not tolerate ${taintText(taint)}`
+    : `not yet replaced by a pod that tolerates ${taintText(taint)}`;
+}
+
 /** Nodes whose plugins are not Ready for their taints, and ODF pods that a NoExecute taint would still evict. */
 function unservedNodes(now: OdfNow): string[] {
   const { workloads, pods, newTaints, down } = now;
@@ -120,10 +126,7 @@ function unservedNodes(now: OdfNow): string[] {
                 !outlasts(pod.spec.tolerations, taint) &&
                 outlasts(specAfter(partOfPod(pod, workloads), pod.spec).tolerations, taint),
             )
-            .map(
-              (taint) =>
-                `${nameOf(pod)} on ${nameOf(node)} (not yet replaced by a pod that tolerates ${taintText(taint)})`,
-            ),
+            .map((taint) => `${nameOf(pod)} on ${nameOf(node)} (${whyExposed(pod, taint)})`),
         );
       return [...notReady, ...exposed];
     });

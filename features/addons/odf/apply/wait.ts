@@ -5,6 +5,7 @@ import { waitFor } from "../../../../core/steps/wait.ts";
 import type { Taint } from "../../../../kube/objects.ts";
 import { discoverOdf } from "../discover.ts";
 import { about } from "../findings.ts";
+import { deniedPlugins } from "./denied-pods.ts";
 import { lookAt, type OdfNow, outstandingIn } from "./readiness.ts";
 import { routesOf } from "../routes.ts";
 import type { Wanted } from "../wanted.ts";
@@ -26,7 +27,11 @@ export async function untilHeld(
   const aim = { namespace: odf.namespace, wanted, routes: routesOf(odf, workloads).routes };
 
   let now = undefined as OdfNow | undefined;
-  const outstanding = async (): Promise<string[]> => outstandingIn((now = await lookAt(run.api, aim, newTaints)));
+  const outstanding = async (): Promise<string[]> => {
+    now = await lookAt(run.api, aim, newTaints);
+    const left = outstandingIn(now);
+    return left.length > 0 ? [...(await deniedPlugins(run.api, aim.namespace, now.workloads)), ...left] : [];
+  };
   // A DaemonSet rolls over all nodes in an order of its own, and may reach these last.
   const headway = (): number =>
     now?.workloads.reduce((sum, { status }) => sum + (status?.updatedNumberScheduled ?? 0), 0) ?? 0;

@@ -1,0 +1,34 @@
+import type { Finding } from "../../../core/report/finding.ts";
+import { type KubeApi, unlessForbidden } from "../../../kube/api.ts";
+import { collection } from "../../../kube/collections.ts";
+import type { KubeObject } from "../../../kube/objects.ts";
+import { finding, type OdfCode } from "./findings.ts";
+
+const CEPH_CLUSTERS = collection("ceph.rook.io/v1", "CephCluster", "cephclusters");
+
+interface CephCluster extends KubeObject {
+  status?: { ceph?: { health?: string; details?: Record<string, { message?: string }> } };
+}
+
+/** What Rook last heard from Ceph, or why berth may not ask. */
+export interface CephHealth {
+  clusters: CephCluster[];
+  refusal?: string;
+}
+
+export async function readCephHealth(api: KubeApi): Promise<CephHealth> {
+  let refusal: string | undefined;
+  const clusters = await unlessForbidden(api.list<CephCluster>(CEPH_CLUSTERS), ({ message }) => (refusal = message));
+  return { clusters: clusters ?? [], refusal };
+}
+
+/** For a change that restarts Ceph's daemons. */
+export function findUnhealthyCeph({ clusters, refusal }: CephHealth, namespace: string): Finding<OdfCode>[] {
+  if (refusal !== undefined) return [finding("cephHealthUnknown", { reason: refusal })];
+  return clusters.flatMap(({ metadata, status }) => {
+    const { health = "HEALTH_OK", details = {} } = status?.ceph ?? {};
+    if (metadata.namespace !== namespace || health === "HEALTH_OK") return [];
+    const problems = Object.entries(details).map(([check, { message }]) => message ?? check);
+    return finding("cephIsUnhealthy", { health, problems });
+  });
+}
