@@ -4,6 +4,7 @@ import { findPlugins } from "../storage/index.ts";
 import { findOverriddenBudgets } from "./budgets.ts";
 import { findExcludedDaemonSets } from "./daemon-sets.ts";
 import { evictionsOf, findEvictions } from "./evictions.ts";
+import { findMovedFailureDomains } from "./failure-domains.ts";
 import type { GuardCode } from "./findings.ts";
 import { forecastFor } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
@@ -33,6 +34,7 @@ export function assessImpact(input: ImpactInput | undefined): Finding<GuardCode>
     ...findStuckWorkloads(outcomes, input),
     ...findEvictions(evictions),
     ...findReboots(input),
+    ...findMovedFailureDomains(input),
     ...findOverriddenBudgets(evictions.keys(), budgets),
     ...findExcludedDaemonSets(input, plugins, strandsOn(losses)),
     ...findDisplaced(outcomes, evictions),

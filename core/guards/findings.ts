@@ -63,6 +63,14 @@ export const GUARD_FINDINGS = {
       cure: "Add a node that admits them, or lower their requests.",
     }),
   },
+  failureDomainChanges: {
+    level: "warning",
+    topic: "ceph",
+    words: ({ key }: { key: string }) => ({
+      message: `Rook builds Ceph's failure domains from the label ${key}, which changes under these daemons`,
+      cure: "The CRUSH map may then no longer match the nodes, and data may move. Leave the label as it is, or check ceph osd tree before and after.",
+    }),
+  },
   taintOutlivesToleration: {
     level: "warning",
     topic: "coverage",

@@ -9,6 +9,8 @@ kind: ClusterRole
 metadata: { name: berth-deployer }
 rules:
   - { apiGroups: [""], resources: [nodes], verbs: [patch] }
+  # To say why a CSI plugin's pods are not created.
+  - { apiGroups: [""], resources: [events], verbs: [list] }
   # Only berth vacate uses this.
   - { apiGroups: [""], resources: [pods/eviction], verbs: [create] }
   - { apiGroups: [operators.coreos.com], resources: [subscriptions], verbs: [patch] }
