@@ -1,6 +1,6 @@
 import type { Node, PodSpec } from "../../kube/objects.ts";
 import { type Defaults, defaultSelectorOf } from "./namespaces.ts";
-import { nodeObstacle } from "./node-rules.ts";
+import { firstObstacle, selectorRules, taintRule } from "./node-rules.ts";
 import type { Obstacle } from "./verdicts.ts";
 
 /**
@@ -13,5 +13,6 @@ export function daemonObstacle(
   template: PodSpec,
   node: Node,
 ): Obstacle | undefined {
-  return nodeObstacle(template, defaultSelectorOf(state, namespace), node);
+  const selectors = selectorRules(template, defaultSelectorOf(state, namespace));
+  return firstObstacle([...selectors, taintRule(template, "taints")], node);
 }

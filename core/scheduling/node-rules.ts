@@ -1,20 +1,70 @@
-import type { Node, PodSpec, Requirement } from "../../kube/objects.ts";
+import type { Node, NodeSelector, PodSpec, Requirement, Taint } from "../../kube/objects.ts";
 import { blockingTaints, unmetByNode } from "../../kube/scheduling.ts";
-import { requirementsOf, requirementText, unmet } from "../../kube/selectors.ts";
-import { taintText } from "../../kube/taints.ts";
+import { requirementsOf, requirementText } from "../../kube/selectors.ts";
+import { isTransient, taintText, tolerates } from "../../kube/taints.ts";
 import type { Obstacle } from "./verdicts.ts";
 
-/** What keeps a pod off a node by the node's own labels and lasting taints. `defaults` is its namespace's selector. */
-export function nodeObstacle(spec: PodSpec, defaults: readonly Requirement[], node: Node): Obstacle | undefined {
-  const imposed = unmet(node.metadata.labels, defaults);
-  if (imposed.length > 0) return { rule: "namespaceSelector", labels: imposed.map(requirementText) };
+/** A demand of a pod that a node meets or fails by itself, whatever runs there. */
+export interface NodeRule {
+  obstacleOn(node: Node): Obstacle | undefined;
+  /** Rules of one kind whose `basis` is equal as JSON admit the same nodes. */
+  kind: Obstacle["rule"];
+  basis: unknown;
+  /** All that the rule asks, if it is one of labels. */
+  selector?: NodeSelector;
+}
 
-  const own = [
-    ...unmet(node.metadata.labels, requirementsOf({ matchLabels: spec.nodeSelector })),
-    ...unmetByNode(spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution, node),
-  ];
-  if (own.length > 0) return { rule: "nodeSelector", labels: own.map(requirementText) };
+type LabelObstacle = Extract<Obstacle, { labels: string[] }>;
 
-  const taints = blockingTaints(spec, node);
-  return taints.length > 0 ? { rule: "taints", taints: taints.map(taintText) } : undefined;
+export function labelRule(selector: NodeSelector, obstacle: LabelObstacle): NodeRule {
+  function obstacleOn(node: Node): Obstacle | undefined {
+    const lacking = unmetByNode(selector, node);
+    return lacking.length > 0 ? { ...obstacle, labels: lacking.map(requirementText) } : undefined;
+  }
+  return { obstacleOn, kind: obstacle.rule, basis: selector, selector };
+}
+
+/** A selector that takes a node if it meets all requirements of one of the terms. */
+export function anyOf(...terms: Requirement[][]): NodeSelector {
+  return { nodeSelectorTerms: terms.map((matchExpressions) => ({ matchExpressions })) };
+}
+
+/** `defaults` is the namespace's selector. It comes first, because a live pod has it in its own as well. */
+export function selectorRules({ nodeSelector, affinity }: PodSpec, defaults: Requirement[]): NodeRule[] {
+  const own = nodeSelector ? requirementsOf({ matchLabels: nodeSelector }) : [];
+  const required = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  const rules: NodeRule[] = [];
+  if (defaults.length > 0) rules.push(labelRule(anyOf(defaults), { rule: "namespaceSelector", labels: [] }));
+  if (own.length > 0) rules.push(labelRule(anyOf(own), { rule: "nodeSelector", labels: [] }));
+  if (required) rules.push(labelRule(required, { rule: "nodeSelector", labels: [] }));
+  return rules;
+}
+
+const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
+
+function passingTaints({ tolerations }: PodSpec, { spec: { taints = [], unschedulable } = {} }: Node): Taint[] {
+  // A cordon counts before its taint is there.
+  const all = unschedulable && !taints.some(({ key }) => key === CORDON.key) ? [...taints, CORDON] : taints;
+  return all.filter(
+    (taint) => isTransient(taint) && taint.effect !== "PreferNoSchedule" && !tolerates(tolerations, taint),
+  );
+}
+
+export function taintRule(spec: PodSpec, rule: "taints" | "passingTaints"): NodeRule {
+  function obstacleOn(node: Node): Obstacle | undefined {
+    const taints = rule === "taints" ? blockingTaints(spec, node) : passingTaints(spec, node);
+    return taints.length > 0 ? { rule, taints: taints.map(taintText) } : undefined;
+  }
+  return { obstacleOn, kind: rule, basis: spec.tolerations };
+}
+
+export function firstObstacle<T>(
+  rules: readonly { obstacleOn(place: T): Obstacle | undefined }[],
+  place: T,
+): Obstacle | undefined {
+  for (const rule of rules) {
+    const obstacle = rule.obstacleOn(place);
+    if (obstacle) return obstacle;
+  }
+  return undefined;
 }

@@ -20,6 +20,7 @@ import {
 } from "../../kube/objects.ts";
 import { isAlive, UNFINISHED } from "../../kube/pods.ts";
 import type { Checks } from "../steps/checks.ts";
+import { withoutIdleSelectors } from "./namespaces.ts";
 import type { Claim, ClusterState } from "./state.ts";
 import { claimNames } from "./volumes.ts";
 
@@ -92,7 +93,7 @@ export async function readClusterState(
     pods,
     claims: await readClaims(api, [...pods, ...standIns], checks),
     csiNodes: byName(csiNodes),
-    namespaces: byName(namespaces),
+    namespaces: byName(schedulers.length > 0 ? namespaces : withoutIdleSelectors(namespaces, pods)),
     defaultNodeSelector: schedulers.find((config) => nameOf(config) === "cluster")?.spec?.defaultNodeSelector,
   };
 }

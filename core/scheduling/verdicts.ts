@@ -13,10 +13,10 @@ export type Obstacle =
   | { rule: "hostPort"; port: string }
   | { rule: "affinity" | "antiAffinity" | "spread"; topologyKey: string };
 
-/** An obstacle, and how many nodes it is the first to rule out, in the order of the rules above. */
+/** An obstacle, and how many nodes it is the first to rule out, in the order above. A rule lists its five commonest. */
 export type RuledOut = Obstacle & { nodes: number };
 
-/** In cores, bytes or pieces: what one pod asks for, and the most that is free on one of the nodes that would take it. */
+/** In cores, bytes or pieces: what one pod asks for, how many suitable nodes have less, and the most that one of those has. */
 export interface Shortage {
   resource: string;
   requested: number;
@@ -40,10 +40,10 @@ export type Outcome = {
   /** What keeps it off that node afterwards. Missing if it is only room. */
   cause?: Obstacle;
 } & (
-  | { verdict: "moves"; /** One way that it can go, pod by pod. */ destinations: string[] }
+  | { verdict: "moves" }
   | Stuck
   /** They could not start without the change either. */
   | { verdict: "stuckAlready" }
-  /** A DaemonSet's pods, whose nodes no longer admit them. */
+  /** A DaemonSet's pods, whose nodes no longer admit them. A pod does not show its template's node affinity. */
   | { verdict: "leaves" }
 );

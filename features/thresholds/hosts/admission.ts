@@ -1,5 +1,5 @@
 import type { Pod } from "../../../kube/objects.ts";
-import { type Demands, requestOf } from "./requests.ts";
+import { requestOf } from "../../../kube/requests.ts";
 
 // A model of the kubelet's admission by resources: HandlePodAdditions in pkg/kubelet, and pkg/kubelet/preemption.
 
@@ -10,7 +10,7 @@ const MOST_SPARED_FIRST = ["Guaranteed", "Burstable", "BestEffort"];
 
 export type BoundPod = Pod & {
   metadata: { creationTimestamp?: string };
-  spec: Demands & { priority?: number };
+  spec: { priority?: number };
   status?: { qosClass?: string };
 };
 

@@ -4,15 +4,15 @@ import type { KubeApi } from "../../../kube/api.ts";
 import { pathOf, PODS } from "../../../kube/collections.ts";
 import { nameOf, type Node } from "../../../kube/objects.ts";
 import { controllerKind, UNFINISHED } from "../../../kube/pods.ts";
+import { requestOf } from "../../../kube/requests.ts";
 import { wantsNode } from "../../../kube/scheduling.ts";
 import { about, type ThresholdFinding } from "../findings.ts";
 import { type Case, shrunkResources } from "../limits.ts";
 import { type BoundPod, rejectedAtStart } from "./admission.ts";
-import { requestOf } from "./requests.ts";
 
 const READS_IN_FLIGHT = 16;
 
-/** By node name. They are read as JSON, because berth's protobuf has no requests. */
+/** By node name. They are read as JSON, because berth's protobuf has no priority or QoS class. */
 export async function podsBoundTo(api: KubeApi, nodes: readonly Node[]): Promise<Map<string, BoundPod[]>> {
   async function podsOn(name: string): Promise<[string, BoundPod[]]> {
     // From the server's cache, which has an index by node. Otherwise each request reads every pod.

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { requestOf } from "../../../features/thresholds/hosts/requests.ts";
+import { requestOf } from "../../../kube/requests.ts";
 import { changesOn, checkDiskFloor, checkNode } from "../../../features/thresholds/limits.ts";
 import { membersOf } from "../../../features/thresholds/members.ts";
 import { ownWayOf, routeOf } from "../../../features/thresholds/platforms.ts";
