@@ -153,7 +153,7 @@ export interface Workload extends KubeObject {
     updateStrategy?: { type?: string };
     template: { metadata?: { labels?: Labels }; spec: TemplateSpec };
   };
-  status?: { updatedNumberScheduled?: number; currentNumberScheduled?: number; desiredNumberScheduled?: number };
+  status?: { updatedNumberScheduled?: number; currentNumberScheduled?: number; desiredNumberScheduled?: number; updateRevision?: string };
 }
 
 export interface PersistentVolume extends KubeObject {

@@ -17,6 +17,8 @@ export interface Request {
   contentType?: string;
   /** For a call that is passed on to a kubelet, where a 5xx is about that node and not about the API server. */
   isProxied?: boolean;
+  /** For an eviction, where a 429 is a disruption budget's no. The caller decides how long to go on asking. */
+  mayBeDeclined?: boolean;
 }
 
 export interface Answer {
@@ -92,7 +94,8 @@ export class Transport {
     });
   }
 
-  #attemptsFor(error: Error, { isProxied }: Request): number {
+  #attemptsFor(error: Error, { isProxied, mayBeDeclined }: Request): number {
+    if (mayBeDeclined && hasStatus(error, 429)) return 1;
     if (isProxied && !hasStatus(error, 401, 429)) return 2;
     // A cluster that has answered before is probably restarting. One that never has is probably the wrong address.
     if (hasCode(error, "unreachable")) return this.#hasAnswered ? Infinity : 2;
@@ -141,7 +144,7 @@ export class Transport {
     }
     if (statusCode === 401 && used === this.#credentials) await (this.#credentials = signIn(this.#address));
     const retryAfter = Number(response.headers["retry-after"]);
-    if (retryAfter > 0) await sleep(Math.min(retryAfter * 1000, OUTAGE_MS));
+    if (retryAfter > 0 && !request.mayBeDeclined) await sleep(Math.min(retryAfter * 1000, OUTAGE_MS));
     throw new ApiError(statusCode, explain(statusCode, reasonIn(answer), context));
   }
 }

@@ -14,7 +14,13 @@ const CHECK = "the check of disruption budgets";
 
 export interface Budget extends KubeObject {
   spec: { selector?: LabelSelector; unhealthyPodEvictionPolicy?: string };
-  status?: { disruptionsAllowed?: number; currentHealthy?: number; desiredHealthy?: number };
+  status?: {
+    disruptionsAllowed?: number;
+    currentHealthy?: number;
+    desiredHealthy?: number;
+    expectedPods?: number;
+    observedGeneration?: number;
+  };
 }
 
 /** The pods on the nodes that are about to be drained, and all budgets. */
@@ -40,7 +46,7 @@ export async function readDrain(
   return { pods: pods.filter(({ spec }) => nodes.has(spec.nodeName ?? "")), budgets };
 }
 
-function budgetFinder(budgets: readonly Budget[]): (pod: Pod) => Budget[] {
+export function budgetFinder(budgets: readonly Budget[]): (pod: Pod) => Budget[] {
   const byNamespace = Map.groupBy(budgets, ({ metadata }) => metadata.namespace);
   return ({ metadata: { namespace, labels } }) =>
     byNamespace.get(namespace)?.filter(({ spec }) => selects(spec.selector, labels)) ?? [];

@@ -16,7 +16,7 @@ export interface Cause {
   poolSetting?: string;
 }
 
-function detailsOf(obstacle: Obstacle): string[] {
+export function detailsOf(obstacle: Obstacle): string[] {
   if ("taints" in obstacle) return obstacle.taints;
   if ("labels" in obstacle) return obstacle.labels;
   if ("topologyKey" in obstacle) return [obstacle.topologyKey];

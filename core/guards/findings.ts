@@ -6,7 +6,7 @@ import { slotText } from "../report/groups.ts";
 import type { Shortage } from "../scheduling/index.ts";
 import { type Cause, cureFor, elsewhereText, type Rule, shortageText, whyText } from "./causes.ts";
 
-interface Plugin {
+export interface Plugin {
   driver: string;
   daemonSet: string;
   isInferred: boolean;

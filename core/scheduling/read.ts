@@ -81,7 +81,7 @@ export async function readClusterState(
   checks: Checks,
   standIns: readonly Pod[] = [],
 ): Promise<ClusterState> {
-  const [pods = [], csiNodes = [], [namespaces = [], schedulers = []] = []] = await Promise.all([
+  const [listed, csiNodes = [], [namespaces = [], schedulers = []] = []] = await Promise.all([
     checks.required("the check for pods that would be evicted or lose their storage", readPods(api)),
     checks.required("the check of the nodes' storage drivers", api.list<CsiNode>(CSI_NODES)),
     checks.required(
@@ -89,8 +89,10 @@ export async function readClusterState(
       Promise.all([api.list(NAMESPACES), api.list<SchedulerConfig>(SCHEDULERS)]),
     ),
   ]);
+  const pods = listed ?? [];
   return {
     pods,
+    arePodsUnread: !listed,
     claims: await readClaims(api, [...pods, ...standIns], checks),
     csiNodes: byName(csiNodes),
     namespaces: byName(schedulers.length > 0 ? namespaces : withoutIdleSelectors(namespaces, pods)),

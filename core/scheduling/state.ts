@@ -12,6 +12,8 @@ export interface Claim {
 export interface ClusterState {
   /** Every pod that is neither finished nor on its way out, those that wait for a node too. */
   pods: readonly Pod[];
+  /** The identity may not list pods, so `pods` says nothing. */
+  arePodsUnread?: boolean;
   /** By `namespace/name`. */
   claims: ReadonlyMap<string, Claim>;
   csiNodes: ReadonlyMap<string, CsiNode>;

@@ -7,6 +7,7 @@ import { release, type ReleaseOptions } from "./release/command.ts";
 import { review, type ReviewOptions } from "./review/command.ts";
 import { status, type StatusOptions } from "./status/command.ts";
 import { tell } from "./terminal.ts";
+import { vacate, type VacateOptions } from "./vacate/command.ts";
 
 const stack = (): Option => new Option("-s, --stack <name>", "the Pulumi stack (default: the selected one)");
 const stacks = (): Option =>
@@ -37,8 +38,8 @@ export async function run(argv: readonly string[]): Promise<number> {
 
   command(
     "status",
-    "show each node's pools, labels, taints and disks, and whether ODF can serve it",
-    "0; 2 if a mount or host node, or one with an ODF volume in use, lacks a CSI plugin",
+    "show each node's pools, labels, taints, disks and misplaced pods, and whether each CSI driver can serve it",
+    "0; 2 if a node lacks a CSI plugin that its pool or a volume in use needs, or a storage daemon has no node",
   )
     .addOption(stack())
     .option("--context <name>", "the cluster's context; without --stack, no stack is read")
@@ -54,6 +55,17 @@ export async function run(argv: readonly string[]): Promise<number> {
     .addOption(format("markdown", "json"))
     .action(async (options: ReviewOptions) => {
       exitCode = await review(options);
+    });
+
+  command("vacate", "evict from a pool the pods that its taints would not admit today", "0; 2 if some had to stay")
+    .requiredOption("--pool <name>", "the pool to vacate")
+    .addOption(stack())
+    .option("--context <name>", "another context that leads to the stack's cluster")
+    .addOption(kubeconfig())
+    .option("--timeout <time>", "how long to wait for a workload without progress", "5m")
+    .option("-y, --yes", "do not ask")
+    .action(async (options: VacateOptions) => {
+      exitCode = await vacate(options);
     });
 
   command("drift", "show what differs from the last up", "0; 2 on drift")

@@ -131,4 +131,24 @@ describe("berth status and init, on a cluster that was set up by hand", () => {
       [["Node", ["annotation berth/ledger"]]],
     );
   });
+
+  it("exits with 2 when Ceph's daemons have no node, and names the taint and the list that lacks it", async () => {
+    await cluster.kubectl("taint", "node", "-l", "cluster.ocs.openshift.io/openshift-storage", "xyz=true:NoSchedule");
+    await cluster.kubectl("delete", "pod", "-n", "openshift-storage", "-l", "app in (rook-ceph-mon,rook-ceph-osd)");
+    await cluster.settled();
+    const { exitCode, json } = await berthJson(stack, audit);
+    assert.equal(exitCode, 2);
+    assert.ok(!json.nodes.some(({ isStranded }) => isStranded));
+    assert.deepEqual(
+      json.pending.map(({ name, isStorageDaemon }) => isStorageDaemon && name.replace(/-\w+$/, "")).sort(),
+      ["mon", "mon", "mon", "osd", "osd", "osd"].map((daemon) => `rook-ceph-${daemon}`),
+    );
+    for (const { message, cure } of json.findings.filter(({ level }) => level === "refusal")) {
+      assert.match(
+        message,
+        /^These storage daemons have no node, because where they fit best they would not tolerate xyz=true:NoSchedule/,
+      );
+      assert.match(cure, /StorageCluster ocs-storagecluster \(spec.placement.all.tolerations\)/);
+    }
+  });
 });

@@ -12,7 +12,8 @@ import { findingText, worded, type WordedFinding } from "../../../core/report/te
 import type { ClusterAddress } from "../../../kube/address.ts";
 import { contextsOf } from "../../../kube/kubeconfig.ts";
 import { ownersOf } from "../release/claims.ts";
-import { ledgerHoldersIn, readSnapshot, survey } from "../status/survey.ts";
+import { ledgerHoldersIn, readSnapshot } from "../status/snapshot.ts";
+import { survey } from "../status/survey.ts";
 import { onTarget, type Target } from "../target.ts";
 import { paint, print, tell } from "../terminal.ts";
 import { finding, INIT_FINDINGS } from "./findings.ts";
@@ -55,7 +56,8 @@ function chooseContext(address: ClusterAddress): string {
 async function describeCluster({ api }: Target): Promise<Pick<Description, "pools" | "findings">> {
   const snapshot = await readSnapshot(api);
   const machines = await snapshot.checks.optional("the search for what Machines set", api.list(MACHINES));
-  const status = await survey(api, snapshot);
+  // The file outlives the pods that are on a node today.
+  const gaps = survey(snapshot).findings.filter(({ topic }) => topic !== "misplaced");
   const holders = ledgerHoldersIn(snapshot);
   const secrets = secretsOn(holders);
   const { pools, findings } = describePools({
@@ -65,7 +67,7 @@ async function describeCluster({ api }: Target): Promise<Pick<Description, "pool
   });
   const claims = ownersOf(holders).map((owner) => finding("claimsLeftOut", { owner }));
   const inWords = (each: Finding): WordedFinding => worded(each, INIT_FINDINGS);
-  return { pools, findings: redactor(secrets)([...claims.map(inWords), ...status.findings, ...findings.map(inWords)]) };
+  return { pools, findings: redactor(secrets)([...claims.map(inWords), ...gaps, ...findings.map(inWords)]) };
 }
 
 function nextSteps(stack: string, hasStack: boolean): string[] {

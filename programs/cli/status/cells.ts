@@ -2,8 +2,9 @@ import { signalsText } from "../../../features/thresholds/index.ts";
 import { DEFAULTS } from "../../../features/nodeservice/contract/keys.ts";
 import { valueAt } from "../../../base/json.ts";
 import { isManagedLabel } from "../node-labels.ts";
+import type { Coverage } from "./coverage.ts";
 import type { Disk } from "./node-report.ts";
-import type { NodeStatus } from "./status.ts";
+import type { NodeStatus, Unadmitted } from "./status.ts";
 
 // What the table and the page both say of a node.
 
@@ -15,6 +16,18 @@ export function chosenLabels({ labels }: NodeStatus): string[] {
   return Object.entries(labels)
     .filter(([key, value]) => !isManagedLabel(key) && valueAt(DEFAULTS.labels, [key]) !== value)
     .map(([key, value]) => (value === "" ? key : `${key}=${value}`));
+}
+
+export function nodeState({ ready, isCordoned }: NodeStatus): string | undefined {
+  return [!ready && "not Ready", isCordoned && "cordoned"].filter(Boolean).join(", ") || undefined;
+}
+
+export function coverageText({ state, isKeptOff }: Coverage): string {
+  return isKeptOff ? "kept off" : state;
+}
+
+export function podCount(workloads: readonly Unadmitted[] = []): number {
+  return workloads.reduce((sum, { pods }) => sum + pods, 0);
 }
 
 export function freeDisks({ nodeservice }: NodeStatus): Disk[] {

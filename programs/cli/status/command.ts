@@ -1,10 +1,12 @@
 import { secretsOn } from "../../../core/overlay/views.ts";
+import { isRefusal } from "../../../core/report/finding.ts";
 import { joinSecrets, redactor } from "../../../core/report/redact.ts";
 import { onTarget, type TargetOptions } from "../target.ts";
 import { print, printJson } from "../terminal.ts";
 import { statusPage } from "./page.ts";
 import { membershipsOf } from "./pools.ts";
-import { ledgerHoldersIn, readSnapshot, survey } from "./survey.ts";
+import { ledgerHoldersIn, readSnapshot } from "./snapshot.ts";
+import { readKubelets, survey } from "./survey.ts";
 import { statusText } from "./table.ts";
 
 export interface StatusOptions extends TargetOptions {
@@ -16,12 +18,12 @@ export function status({ format, kubelets, ...target }: StatusOptions): Promise<
   return onTarget(target, async ({ api, stack }) => {
     const snapshot = await readSnapshot(api);
     const memberships = stack && membershipsOf(stack, snapshot.context, snapshot.nodes);
-    const found = await survey(api, snapshot, { memberships, kubelets });
+    const found = survey(snapshot, memberships, kubelets ? await readKubelets(api, snapshot.nodes) : undefined);
     const redact = redactor(joinSecrets(stack?.secrets, secretsOn(ledgerHoldersIn(snapshot))));
     const shown = redact({ stack: stack?.name, ...found });
 
     if (format === "json") printJson(shown);
     else print(format === "html" ? statusPage(shown) : statusText(shown));
-    return found.nodes.some(({ isStranded }) => isStranded) ? 2 : 0;
+    return found.findings.some(isRefusal) ? 2 : 0;
   });
 }

@@ -1,24 +1,19 @@
 import { slotOf } from "../../../base/slot.ts";
 import { itemsAt } from "../../../core/overlay/access.ts";
-import {
-  type Discovery,
-  driverServedBy,
-  type OdfWorkload,
-  type Route,
-  routesOf,
-} from "../../../features/addons/odf/index.ts";
-import { isReady, nameOf, type Node, type Pod, type Toleration } from "../../../kube/objects.ts";
-import { whyNotReady } from "../../../kube/pods.ts";
-import { blockingTaints, wantsNode } from "../../../kube/scheduling.ts";
-import { selects } from "../../../kube/selectors.ts";
-import { taintText, tolerates } from "../../../kube/taints.ts";
+import { type Coverage as Found, coverageOf, type NodePlugin } from "../../../core/storage/index.ts";
+import type { Route } from "../../../features/addons/odf/index.ts";
+import { nameOf, type Node, type Toleration } from "../../../kube/objects.ts";
+import { blockingTaints } from "../../../kube/scheduling.ts";
+import { tolerates } from "../../../kube/taints.ts";
+import { obstacleText } from "../obstacles.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 /** Whether one CSI driver can serve one node. */
 export interface Coverage {
   driver: string;
   /**
-   * `blocked`: a taint keeps the plugin off. `excluded`: its node affinity does. `failing`: it should run and is not
-   * Ready. `unknown`: it should run, but the node is down or pods cannot be read.
+   * `blocked`: a taint keeps the plugin off. `excluded`: labels do. `failing`: it should run and is not Ready.
+   * `unknown`: the node is down, or berth cannot see the plugin.
    */
   state: "ready" | "blocked" | "excluded" | "failing" | "unknown";
   /** Why it is not ready, as a clause. */
@@ -26,84 +21,73 @@ export interface Coverage {
   /** If blocked: the taints, and the object that lacks the tolerations. */
   taints?: string[];
   object?: string;
+  /** The node lacks the plugin, and one of its pools or a volume in use needs it. */
+  isNeeded?: true;
+  /** The plugin stays off as a pool's `keepOff` says, and nothing needs it. */
+  isKeptOff?: true;
 }
 
-export interface Plugin {
-  driver: string;
-  daemonSet?: OdfWorkload;
+export interface Driver {
+  name: string;
+  plugins: readonly NodePlugin[];
+  isOdf: boolean;
+  /** The list in ODF's settings that the plugin takes its tolerations from. */
   route?: Route;
-  /** By node. Missing where pods cannot be read. */
-  pods?: ReadonlyMap<string | undefined, Pod[]>;
 }
 
 export function isGap({ state }: Coverage): boolean {
   return state !== "ready" && state !== "unknown";
 }
 
-/** `rbd` for `openshift-storage.rbd.csi.ceph.com`. */
+/** `rbd` for `openshift-storage.rbd.csi.ceph.com`. Another Ceph keeps its full name, so that the two are told apart. */
 export function shortName(driver: string): string {
-  return /([^.]+)\.csi\.ceph\.com$/.exec(driver)?.[1] ?? driver;
+  return /^openshift-storage\.([^.]+)\.csi\.ceph\.com$/.exec(driver)?.[1] ?? driver;
 }
 
-/** A Driver counts even if its operator has made no DaemonSet for it. */
-export function pluginsOf({ odf, workloads }: Discovery, pods: readonly Pod[] | undefined): Plugin[] {
-  const routes = odf ? routesOf(odf, workloads).routes : [];
-  const drivers = new Set([
-    ...workloads.flatMap((each) => driverServedBy(each) ?? []),
-    ...(odf?.drivers ?? []).map(nameOf),
-  ]);
-  return [...drivers].sort().map((driver) => {
-    const daemonSet = workloads.find((workload) => driverServedBy(workload) === driver);
-    const own = pods?.filter(({ metadata }) => selects(daemonSet?.spec.selector, metadata.labels));
-    return {
-      driver,
-      daemonSet,
-      route: routes.find(({ parts }) => parts.includes(`nodePlugin:${driver}`)),
-      pods: own && Map.groupBy(own, ({ spec }) => spec.nodeName),
-    };
-  });
+export function routeText({ kind, object, list }: Route): string {
+  return `${kind} ${nameOf(object)} (${slotOf(list)})`;
+}
+
+function tolerationsIn({ implied, object, list }: Route): Toleration[] {
+  return [...implied, ...(itemsAt(object, list) as Toleration[])];
 }
 
 /** Whether there is no list to edit for the taints that keep a plugin off a node: it has none, or that covers them. */
-export function isConfiguredFor({ daemonSet, route }: Plugin, node: Node): boolean {
-  if (!daemonSet || !route) return true;
-  const listed = [...route.implied, ...(itemsAt(route.object, route.list) as Toleration[])];
-  return blockingTaints(daemonSet.spec.template.spec, node).every((taint) => tolerates(listed, taint));
+export function isConfiguredFor({ plugins, route }: Driver, node: Node): boolean {
+  const blocking = plugins.flatMap(({ daemonSet }) => blockingTaints(daemonSet.spec.template.spec, node));
+  return !route || blocking.every((taint) => tolerates(tolerationsIn(route), taint));
 }
 
-/** Goes by where the DaemonSet would put a pod today. A CSINode entry, or a pod from before a taint, outlives that. */
-export function coverageOf(plugin: Plugin, node: Node): Coverage {
-  const { driver, daemonSet, route, pods } = plugin;
-  if (!daemonSet) return { driver, state: "failing", reason: "its operator has made no DaemonSet for it" };
-  const { spec } = daemonSet.spec.template;
-  const here = pods?.get(nameOf(node)) ?? [];
-  if (!wantsNode(spec, node))
-    return {
-      driver,
-      state: "excluded",
-      reason: `the node affinity of DaemonSet ${nameOf(daemonSet)} leaves the node out`,
-    };
+/** A plugin need not be a DaemonSet that berth can find, so here the node's own list of drivers has the last word. */
+function withoutPlugin({ name, isOdf }: Driver, node: Node, { state, checks }: Snapshot): Omit<Coverage, "driver"> {
+  if (isOdf) return { state: "failing", reason: "its operator has made no DaemonSet for it" };
+  const isRegistered = state.csiNodes.get(nameOf(node))?.spec.drivers?.some((each) => each.name === name);
+  return isRegistered || checks.skipped.length > 0
+    ? { state: "unknown", reason: "no DaemonSet was found for it" }
+    : { state: "failing", reason: "it has no DaemonSet, and has not registered there" };
+}
 
-  const blocking = blockingTaints(spec, node);
-  if (blocking.length > 0) {
-    const taints = blocking.map(taintText);
-    const object =
-      route && !isConfiguredFor(plugin, node)
-        ? `${route.kind} ${nameOf(route.object)} (${slotOf(route.list)})`
-        : `DaemonSet ${nameOf(daemonSet)}`;
-    const leftover = here.length > 0 ? ", and the plugin pod from before the taint will not be replaced" : "";
-    return {
-      driver,
-      state: "blocked",
-      reason: `${object} does not tolerate ${taints.join(" or ")}${leftover}`,
-      taints,
-      object,
-    };
-  }
+function inWords(found: Exclude<Found, { state: "missing" }>, driver: Driver, node: Node): Omit<Coverage, "driver"> {
+  const { state } = found;
+  if (state === "ready") return { state };
+  if (state === "unknown")
+    return { state, reason: found.cause === "nodeDown" ? "the node is not Ready" : "its pods cannot be read" };
+  if (state === "failing")
+    return { state, reason: found.whyNot ? `its pod is not Ready (${found.whyNot})` : "it has no pod there" };
 
-  if (!pods) return { driver, state: "unknown", reason: "its pods cannot be read" };
-  if (!isReady(node)) return { driver, state: "unknown", reason: "the node is not Ready" };
-  if (here.some(isReady)) return { driver, state: "ready" };
-  const reason = here[0] ? `its pod is not Ready (${whyNotReady(here[0])})` : "it has no pod there";
-  return { driver, state: "failing", reason };
+  const { obstacle, hasPod, plugin } = found;
+  const { namespace = "", name } = plugin.daemonSet.metadata;
+  const daemonSet = `DaemonSet ${driver.isOdf ? name : `${namespace}/${name}`}`;
+  if (obstacle.rule !== "taints")
+    return { state, reason: `${daemonSet} leaves the node out (${obstacleText(obstacle, "it")})` };
+  const { taints } = obstacle;
+  const object = driver.route && !isConfiguredFor(driver, node) ? routeText(driver.route) : daemonSet;
+  const leftover = hasPod ? ", and the plugin pod from before the taint will not be replaced" : "";
+  return { state, reason: `${object} does not tolerate ${taints.join(" or ")}${leftover}`, taints, object };
+}
+
+export function coverageOn(node: Node, driver: Driver, snapshot: Snapshot): Coverage {
+  const found = coverageOf(driver.plugins, node, snapshot.state);
+  const rest = found.state === "missing" ? withoutPlugin(driver, node, snapshot) : inWords(found, driver, node);
+  return { driver: driver.name, ...rest };
 }

@@ -10,9 +10,19 @@ interface Blockage {
   taints: string[];
   /** The objects that lack the toleration. */
   objects: string[];
-  /** Whether ODF's settings have it, so that only its DaemonSets lack it. */
-  isConfigured: boolean;
+  remedy?: Remedy;
   pool?: string;
+}
+
+/** Where a toleration has to go: into a pool, from ODF's settings on to its DaemonSet, or to the driver's own owner. */
+export type Remedy = "pool" | "operators" | "owner";
+
+/** What keeps a pod Pending. */
+export interface Holdup {
+  cause: "taints" | "labels" | "maintenance" | "other";
+  reason: string;
+  /** The list in ODF's settings that the pod takes its tolerations from. */
+  object?: string;
 }
 
 interface OdfObject {
@@ -24,12 +34,26 @@ function noVolumeMounts(drivers: readonly string[]): string {
   return `No ${drivers.map(shortName).join(" or ")} volume mounts`;
 }
 
-function cureFor({ objects, isConfigured, pool }: Blockage): string {
+function cureFor({ objects, remedy = "owner", pool }: Blockage): string {
   const where = pool === undefined ? "a pool with odf: mount" : `pool ${pool}`;
-  const cure = isConfigured
-    ? "If berth has given it, look at why ODF's operators have not passed it on."
-    : `List the taint under taints or tolerate of ${where}, and run pulumi up.`;
-  return `The toleration is missing from ${objects.join(" and ")}. ${cure}`;
+  const cures: Record<Remedy, string> = {
+    pool: `List the taint under taints or tolerate of ${where}, and run pulumi up.`,
+    operators: "If berth has given it, look at why ODF's operators have not passed it on.",
+    owner:
+      "Add it where the driver is configured. If no pod there needs the driver, list the DaemonSet in a pool's keepOff.",
+  };
+  return `The toleration is missing from ${objects.join(" and ")}. ${cures[remedy]}`;
+}
+
+function cureForHoldup({ cause, object }: Holdup): string | undefined {
+  if (object !== undefined)
+    return `They take their tolerations from ${object}. Give the pool with that taint odf: host, and run pulumi up.`;
+  return {
+    taints: "Give them the toleration, or add a node without the taint.",
+    labels: "Give a node those labels, or change what the pods ask for.",
+    maintenance: "That passes: they start when a node is open again.",
+    other: undefined,
+  }[cause];
 }
 
 /** Where the node needs the plugin, such a finding is raised to a refusal. */
@@ -60,6 +84,30 @@ export const STATUS_FINDINGS = {
       message: `These pods use ${shortName(driver)} volumes on a node that the driver cannot serve`,
     }),
   },
+  storageDaemonsPending: {
+    level: "refusal",
+    topic: "pending",
+    words: (holdup: Holdup) => ({
+      message: `These storage daemons have no node, because ${holdup.reason}`,
+      cure: cureForHoldup(holdup),
+    }),
+  },
+  podsPending: {
+    level: "warning",
+    topic: "pending",
+    words: (holdup: Holdup) => ({
+      message: `These pods are Pending, because ${holdup.reason}`,
+      cure: cureForHoldup(holdup),
+    }),
+  },
+  podsMisplaced: {
+    level: "warning",
+    topic: "misplaced",
+    words: ({ reason, pool }: { reason: string; pool?: string }) => ({
+      message: `These pods run where they could not start today, because ${reason}`,
+      cure: pool && `berth vacate --pool ${pool} moves those that can start elsewhere.`,
+    }),
+  },
   odfDefaultTolerationOff: {
     ...DEFAULTS,
     words: ({ kind, name, toleration }: OdfObject & { toleration: string }) => ({
@@ -82,6 +130,7 @@ export const STATUS_FINDINGS = {
     }),
   },
   nodesNotReady: { level: "warning", topic: "down", words: () => ({ message: "These nodes are not Ready" }) },
+  nodesCordoned: { level: "warning", topic: "down", words: () => ({ message: "These nodes are cordoned" }) },
   validationFailed: {
     level: "warning",
     topic: "validation",

@@ -1,8 +1,8 @@
 import { count } from "../../../base/text.ts";
 import { ZONE_LABEL } from "../../../kube/well-known.ts";
 import { agentPoolOf, rolesOf } from "../node-labels.ts";
-import { freeDisks, sizeText } from "./cells.ts";
-import { shortName } from "./coverage.ts";
+import { freeDisks, podCount, sizeText } from "./cells.ts";
+import { isGap, shortName } from "./coverage.ts";
 import { html, type Markup } from "./html.ts";
 import type { NodeStatus, Status } from "./status.ts";
 
@@ -15,28 +15,31 @@ type Health = (typeof HEALTHS)[number];
 
 const LEGEND: Record<Health, string> = {
   good: "fine",
-  warn: "lacks a plugin, or failed validation",
+  warn: "needs a look",
   bad: "lacks a plugin that it needs",
   down: "not Ready",
 };
 
-export function healthOf({ isStranded, ready, storage, nodeservice }: NodeStatus): Health {
-  if (isStranded) return "bad";
-  if (!ready) return "down";
-  return storage.some(({ state }) => state !== "ready") || nodeservice?.validation?.status === "failed"
-    ? "warn"
-    : "good";
+function troublesOf({ storage, ready, isCordoned, misplaced, nodeservice }: NodeStatus): string[] {
+  if (!ready) return ["not Ready"];
+  const lacking = storage.filter((each) => isGap(each) && !each.isKeptOff).map(({ driver }) => shortName(driver));
+  return [
+    lacking.length > 0 && `no ${lacking.join(", ")}`,
+    storage.some(({ state }) => state === "unknown") && "plugins not checked",
+    nodeservice?.validation?.status === "failed" && "validation failed",
+    isCordoned && "cordoned",
+    podCount(misplaced) > 0 && count(podCount(misplaced), "misplaced pod"),
+  ].filter((trouble) => trouble !== false);
 }
 
-function troubleOf({ storage, ready, nodeservice }: NodeStatus): string | undefined {
-  const lacking = storage.filter(({ state }) => state !== "ready").map(({ driver }) => shortName(driver));
-  if (!ready) return "not Ready";
-  if (lacking.length > 0) return `no ${lacking.join(", ")}`;
-  return nodeservice?.validation?.status === "failed" ? "validation failed" : undefined;
+export function healthOf(node: NodeStatus): Health {
+  if (node.isStranded) return "bad";
+  if (!node.ready) return "down";
+  return troublesOf(node).length > 0 ? "warn" : "good";
 }
 
 function square(node: NodeStatus): Markup {
-  const title = [node.name, troubleOf(node)].filter(Boolean).join(": ");
+  const title = [node.name, troublesOf(node).join("; ")].filter(Boolean).join(": ");
   return html`<a class="square ${healthOf(node)}" href="#node-${node.name}" title="${title}"></a>`;
 }
 
@@ -44,8 +47,9 @@ function tile(node: NodeStatus): Markup {
   const free = freeDisks(node);
   const disks =
     free.length > 0 ? `${count(free.length, "free disk")}${sizeText(", ", free)}` : node.nodeservice && "no free disk";
+  const troubles = troublesOf(node);
   return html`<a class="tile ${healthOf(node)}" href="#node-${node.name}">
-    <b>${node.name}</b><small>${troubleOf(node) ?? disks}</small>
+    <b>${node.name}</b>${(troubles.length > 0 ? troubles : [disks]).map((line) => html`<small>${line}</small>`)}
   </a>`;
 }
 
@@ -54,7 +58,12 @@ function sorted<T>(groups: Map<string, T>): [string, T][] {
 }
 
 /** A stack's pools, and then the nodes that are in none, by what they are for. */
-function groupsOf({ pools, nodes, stack }: Status): { title: string; note?: string; members: NodeStatus[] }[] {
+function groupsOf({
+  pools,
+  nodes,
+  stack,
+  odf: installed,
+}: Status): { title: string; note?: string; members: NodeStatus[] }[] {
   const others = Map.groupBy(
     nodes.filter((node) => node.pools.length === 0),
     ({ labels }) => agentPoolOf(labels) ?? rolesOf(labels)[0] ?? "no role",
@@ -62,7 +71,7 @@ function groupsOf({ pools, nodes, stack }: Status): { title: string; note?: stri
   return [
     ...pools.map(({ name, odf }) => ({
       title: name,
-      note: `odf: ${odf}`,
+      note: installed && `odf: ${odf}`,
       members: nodes.filter((node) => node.pools.includes(name)),
     })),
     ...sorted(others).map(([title, members]) => ({ title, note: stack && "in no pool", members })),

@@ -1,5 +1,5 @@
 import { parseConfig } from "../../../planner/config.ts";
-import { findMembers, type Membership } from "../../../features/pools/index.ts";
+import { findMembers, type Membership, type Pool } from "../../../features/pools/index.ts";
 import type { Node } from "../../../kube/objects.ts";
 import type { Stack } from "../stack/stack.ts";
 
@@ -17,4 +17,12 @@ export function membershipsOf(stack: Stack, context: string, nodes: readonly Nod
       runsNodeservice: config.nodeservice !== undefined,
     });
   });
+}
+
+export function poolsByNode(memberships: readonly Membership[]): Map<string, Pool[]> {
+  const pools = new Map<string, Pool[]>();
+  for (const { pool, members } of memberships) {
+    for (const { name } of members) pools.set(name, [...(pools.get(name) ?? []), pool]);
+  }
+  return pools;
 }

@@ -26,6 +26,7 @@ small, header p, label, h4, .note, .meter p { color: var(--faint); font-weight: 
 .verdict, .tile { background: var(--wash); border-left: 4px solid var(--tone) }
 .findings { list-style: none; display: grid; gap: 10px }
 .findings li { border-left: 3px solid var(--tone); padding-left: 12px } .findings small { display: block }
+summary { margin-top: 10px; color: var(--faint); cursor: pointer } details .findings { margin-top: 10px }
 .findings b { font-weight: 600 }
 .meters { display: grid; grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); gap: 12px }
 .meters:empty { display: none }

@@ -1,10 +1,11 @@
 import { findingText } from "../../../core/report/text.ts";
 import { isRefusal } from "../../../core/report/finding.ts";
-import { printable } from "../../../base/text.ts";
+import { count, printable } from "../../../base/text.ts";
 import { paint, type Tone } from "../terminal.ts";
-import { chosenLabels, freeDisks, LABELS_NOTE, thresholdsText } from "./cells.ts";
+import { chosenLabels, coverageText, freeDisks, LABELS_NOTE, nodeState, podCount, thresholdsText } from "./cells.ts";
 import { isGap, shortName } from "./coverage.ts";
-import { type NodeStatus, type Status, verdictOf } from "./status.ts";
+import type { NodeStatus, Status } from "./status.ts";
+import { verdictOf } from "./verdict.ts";
 
 type Cell = [text: string, tone?: Tone];
 type Column = [heading: string, cellOf: (node: NodeStatus) => Cell];
@@ -14,13 +15,16 @@ const list = (items: readonly string[]): Cell => [items.join(",") || "-"];
 function driverColumn(driver: string, index: number): Column {
   return [
     shortName(driver).toUpperCase(),
-    ({ storage, isStranded }) => {
+    ({ storage }) => {
       const coverage = storage[index];
-      if (!coverage || !isGap(coverage)) return [coverage?.state ?? "-"];
-      return [coverage.state, isStranded ? "red" : "yellow"];
+      if (!coverage) return ["-"];
+      if (!isGap(coverage) || coverage.isKeptOff) return [coverageText(coverage)];
+      return [coverage.state, coverage.isNeeded ? "red" : "yellow"];
     },
   ];
 }
+
+const trouble = (text: string | undefined): Cell => (text ? [text, "yellow"] : ["-"]);
 
 const NODESERVICE_COLUMNS: Column[] = [
   [
@@ -43,8 +47,13 @@ function columnsOf({ stack, drivers, nodes }: Status): Column[] {
   const when = (isShown: boolean, ...columns: Column[]): Column[] => (isShown ? columns : []);
   return [
     ["NODE", ({ name }) => [name]],
+    ...when(nodes.some(nodeState), ["STATE", (node) => trouble(nodeState(node))]),
     ...when(stack !== undefined, ["POOLS", ({ pools }) => list(pools)]),
     ...drivers.map(driverColumn),
+    ...when(
+      nodes.some(({ misplaced }) => misplaced?.length),
+      ["MISPLACED", ({ misplaced }) => trouble(misplaced?.length ? count(podCount(misplaced), "pod") : undefined)],
+    ),
     ...when(
       nodes.some(({ nodeservice }) => nodeservice),
       ...NODESERVICE_COLUMNS,

@@ -4,19 +4,20 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
-import { coverageOf, isConfiguredFor, pluginsOf } from "../../../programs/cli/status/coverage.ts";
 import { findDefaultsOff } from "../../../programs/cli/status/defaults-off.ts";
 import { STATUS_FINDINGS } from "../../../programs/cli/status/findings.ts";
 import { reportOn } from "../../../programs/cli/status/node-report.ts";
 import { statusPage } from "../../../programs/cli/status/page.ts";
-import { gapFindings, nodeFindings } from "../../../programs/cli/status/problems.ts";
+import { nodeFindings } from "../../../programs/cli/status/problems.ts";
 import { statusText } from "../../../programs/cli/status/table.ts";
 import { findingText, worded } from "../../../core/report/text.ts";
 import { discoverOdf } from "../../../features/addons/odf/discover.ts";
+import { driverServedBy } from "../../../features/addons/odf/workloads.ts";
 import { nodeObject } from "../../../sandbox/cluster/nodes.ts";
 import { freshInstall } from "../../../sandbox/stand-ins/odf/fresh-install.ts";
 import { findProgram } from "../../../sandbox/tools/programs.js";
 import { memoryWorld, OCS, odfStack, RELEASES, XYZ } from "../../support/odf-world.js";
+import { statusOf } from "../../support/status.js";
 
 const inWords = (finding) => worded(finding, STATUS_FINDINGS);
 const worldWith = (options) => memoryWorld(freshInstall(options));
@@ -26,14 +27,10 @@ describe("whether a driver can serve a node", () => {
 
   async function rbdOn(node, { world = worldWith({}), pod } = {}) {
     const discovery = await discoverOdf(world.api);
-    const { daemonSet } = pluginsOf(discovery, []).find(({ driver }) => driver.includes(".rbd."));
-    const pods = pod
-      ? [{ metadata: { labels: daemonSet.spec.selector.matchLabels }, spec: { nodeName: "n" }, status: pod }]
-      : [];
-    return coverageOf(
-      pluginsOf(discovery, pods).find(({ driver }) => driver.includes(".rbd.")),
-      node,
-    );
+    const { metadata, spec } = discovery.workloads.find((each) => driverServedBy(each)?.includes(".rbd."));
+    const own = { name: "plugin", namespace: metadata.namespace, labels: spec.selector.matchLabels };
+    const pods = pod ? [{ metadata: own, spec: { nodeName: "n" }, status: pod }] : [];
+    return statusOf({ nodes: [node], pods, discovery }).nodes[0].storage.find(({ driver }) => driver.includes(".rbd."));
   }
   const READY = { conditions: [{ type: "Ready", status: "True" }] };
 
@@ -57,11 +54,8 @@ describe("whether a driver can serve a node", () => {
     await odfStack(world).up({ odf: { tolerations: [XYZ] } });
     const notPassedOn = { ...(await discoverOdf(world.api)), workloads: before.workloads };
 
-    function cureIn(discovery) {
-      const [plugin] = pluginsOf(discovery, []);
-      const gap = { node: "n", coverage: coverageOf(plugin, tainted), isConfigured: isConfiguredFor(plugin, tainted) };
-      return inWords(gapFindings([{ ...gap, pool: "a", users: [] }])[0]).cure;
-    }
+    const cureIn = (discovery) =>
+      statusOf({ nodes: [tainted], discovery, pools: { a: { nodes: "n" } } }).findings[0].cure;
     assert.match(cureIn(before), /missing from Driver .* List the taint under taints or tolerate of pool a,/);
     assert.match(cureIn(notPassedOn), /missing from DaemonSet .* look at why ODF's operators have not passed it on/);
   });
@@ -198,6 +192,7 @@ describe("text from the cluster in berth status", () => {
       labels: { [TEXT]: TEXT },
       taints: [TEXT],
       isStranded: true,
+      misplaced: [{ kind: TEXT, namespace: TEXT, name: TEXT, pods: 2, reason: TEXT }],
     },
     nodeservice: { disks: [disk, { ...disk, reason: TEXT }], validation: { status: "failed", reasons: [TEXT] } },
     storage: [{ driver: TEXT, state: "failing", reason: TEXT }],

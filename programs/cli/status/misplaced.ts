@@ -1,0 +1,40 @@
+import type { Finding } from "../../../core/report/finding.ts";
+import { type Obstacle, type Scheduler, workloadOf } from "../../../core/scheduling/index.ts";
+import type { Pod } from "../../../kube/objects.ts";
+import { obstacleText } from "../obstacles.ts";
+import { aboutPods, workloadsOf } from "../workloads.ts";
+import type { Host } from "./drivers.ts";
+import { finding } from "./findings.ts";
+import type { Unadmitted } from "./status.ts";
+
+/** The rules that go by a node's taints or labels. */
+export const NODE_RULES: readonly Obstacle["rule"][] = ["taints", "nodeSelector", "namespaceSelector", "volume"];
+
+export interface Misplaced {
+  pod: Pod;
+  reason: string;
+  /** If the cause is a taint: a pool that the node is in. */
+  pool?: string;
+}
+
+/** The pods that the node would not admit today. A static pod is the kubelet's own, which asks no scheduler. */
+export function misplacedOn({ node, pools, pods }: Host, scheduler: Scheduler): Misplaced[] {
+  const tainting = pools.find(({ taints, tolerate }) => taints.length + tolerate.length > 0) ?? pools[0];
+  return pods.flatMap((pod) => {
+    const obstacle = scheduler.obstacleOn(pod, node);
+    if (!obstacle || !NODE_RULES.includes(obstacle.rule) || workloadOf(pod).successor === "static") return [];
+    return { pod, reason: obstacleText(obstacle), pool: obstacle.rule === "taints" ? tainting?.name : undefined };
+  });
+}
+
+export function unadmitted(found: readonly Pick<Misplaced, "pod" | "reason">[]): Unadmitted[] {
+  return [...Map.groupBy(found, ({ reason }) => reason)].flatMap(([reason, same]) =>
+    workloadsOf(same.map(({ pod }) => pod)).map(({ workload: { kind, namespace, name }, pods }) => {
+      return { kind, namespace, name, pods: pods.length, reason };
+    }),
+  );
+}
+
+export function misplacedFindings(found: readonly Misplaced[]): Finding[] {
+  return aboutPods(found.map(({ pod, ...values }) => ({ pod, finding: finding("podsMisplaced", values) })));
+}

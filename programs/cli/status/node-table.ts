@@ -1,0 +1,100 @@
+import { count } from "../../../base/text.ts";
+import { chosenLabels, coverageText, LABELS_NOTE, nodeState, podCount, sizeText, thresholdsText } from "./cells.ts";
+import { type Coverage, isGap, shortName } from "./coverage.ts";
+import { html, type Markup } from "./html.ts";
+import { healthOf, HEALTHS } from "./map.ts";
+import type { Disk } from "./node-report.ts";
+import type { NodeStatus, Status } from "./status.ts";
+
+const MOST_WORKLOADS = 3;
+
+export function coverageTone(coverage: Coverage | undefined): string {
+  if (coverage && isGap(coverage) && !coverage.isKeptOff) return coverage.isNeeded ? "bad" : "warn";
+  return coverage?.state === "ready" ? "good" : "down";
+}
+
+const chips = (texts: readonly string[]): Markup[] => texts.map((text) => html`<code>${text}</code>`);
+
+function diskChip(disk: Disk): Markup {
+  const { path, id, reason } = disk;
+  const text = `${path.replace("/dev/", "")}${sizeText(" ", [disk])}`;
+  const title = [[disk.class, id].filter(Boolean).join(" "), reason ?? "free"].filter(Boolean).join(": ");
+  return html`<code class="${reason ? "used" : "free"}" title="${title}">${text}</code>`;
+}
+
+function validationCell({ nodeservice }: NodeStatus): Markup | string | undefined {
+  const { status, reasons = [] } = nodeservice?.validation ?? {};
+  return status === "failed" ? html`<span class="state warn" title="${reasons.join("; ")}">failed</span>` : status;
+}
+
+function coverageCell(coverage: Coverage | undefined): Markup | undefined {
+  const tone = coverageTone(coverage);
+  return coverage && html`<span class="state ${tone}" title="${coverage.reason}">${coverageText(coverage)}</span>`;
+}
+
+function misplacedCell({ misplaced = [] }: NodeStatus): Markup {
+  const shown = misplaced.slice(0, MOST_WORKLOADS).map(({ kind, namespace, name, pods, reason }) => {
+    const text = `${namespace}/${name}${pods > 1 ? ` ×${pods}` : ""}`;
+    return html`<code title="${kind}: ${reason}">${text}</code>`;
+  });
+  const more = podCount(misplaced.slice(MOST_WORKLOADS));
+  return html`${shown}${more > 0 && html`<small>and ${count(more, "more pod")}</small>`}`;
+}
+
+type Column = [heading: string, cellOf: (node: NodeStatus) => Markup | Markup[] | string | undefined];
+
+function columnsOf({ stack, drivers, nodes }: Status): Column[] {
+  const when = (isShown: boolean, ...columns: Column[]): Column[] => (isShown ? columns : []);
+  return [
+    ...when(nodes.some(nodeState), ["State", (node) => html`<span class="state warn">${nodeState(node)}</span>`]),
+    ...when(stack !== undefined, ["Pools", ({ pools }) => pools.join(", ")]),
+    ...drivers.map((driver, index): Column => [shortName(driver), (node) => coverageCell(node.storage[index])]),
+    ...when(
+      nodes.some(({ misplaced }) => misplaced?.length),
+      ["Misplaced pods", misplacedCell],
+    ),
+    ["Taints", ({ taints }) => chips(taints)],
+    ["Labels", (node) => chips(chosenLabels(node))],
+    ...when(
+      nodes.some(({ nodeservice }) => nodeservice),
+      ["Disks", ({ nodeservice }) => (nodeservice?.isStale ? "stale" : nodeservice?.disks.map(diskChip))],
+      ["Validation", validationCell],
+    ),
+    ...when(
+      nodes.some(({ kubelet }) => kubelet),
+      ["Evicts at", (node) => chips(thresholdsText(node).split(", "))],
+    ),
+  ];
+}
+
+export function nodeTable(status: Status): Markup {
+  const columns = columnsOf(status);
+  const worstFirst = status.nodes.toSorted((a, b) => HEALTHS.indexOf(healthOf(b)) - HEALTHS.indexOf(healthOf(a)));
+  const rows = worstFirst.map((node) => {
+    const cells = columns.map(([, cellOf]) => html`<td>${cellOf(node)}</td>`);
+    return html`<tr id="node-${node.name}" class="${healthOf(node)}">
+      <th>${node.name}</th>
+      ${cells}
+    </tr>`;
+  });
+  return html`<section id="nodes">
+    <header>
+      <h2>Nodes</h2>
+      <label><input type="checkbox" /> only those that need a look</label>
+    </header>
+    <div class="card scroll">
+      <table>
+        <thead>
+          <tr>
+            <th>Node</th>
+            ${columns.map(([heading]) => html`<th>${heading}</th>`)}
+          </tr>
+        </thead>
+        <tbody>
+          ${rows}
+        </tbody>
+      </table>
+    </div>
+    <p class="note">${LABELS_NOTE} Free disks are blue. Point at a disk, a state or a pod for its reason.</p>
+  </section>`;
+}
