@@ -24,12 +24,9 @@ export function worded({ code, level, consent, values, subjects }: Finding, cata
   return { code, level, topic: entry.topic, message, names, cure: cure ?? own, consent };
 }
 
-export function namesText(names: readonly string[]): string {
-  return listNames(names, undefined, names.some((name) => name.includes(", ")) ? "; " : ", ");
-}
-
 export function findingText({ message, names = [], cure }: WordedFinding): string {
-  const statement = names.length > 0 ? `${message}: ${namesText(names)}.` : message;
+  const separator = names.some((name) => name.includes(", ")) ? "; " : ", ";
+  const statement = names.length > 0 ? `${message}: ${listNames(names, undefined, separator)}.` : message;
   return [statement, ...(cure ? [`  ${cure}`] : [])].map(printable).join("\n");
 }
 

@@ -22,3 +22,16 @@ function sourceOf(content: Content): string {
 export function html(parts: TemplateStringsArray, ...values: Content[]): Markup {
   return new Markup(parts.map((part, index) => part.replace(/\s*\n\s*/g, " ") + sourceOf(values[index])).join(""));
 }
+
+const MOST_FOLDED = 100;
+
+export const chips = (texts: readonly string[]): Markup[] => texts.map((text) => html`<code>${text}</code>`);
+
+/** A list that opens on a click. */
+export function folded(summary: string, texts: readonly string[]): Markup {
+  const cut = texts.length > MOST_FOLDED && html`<small>The JSON has the other ${texts.length - MOST_FOLDED}.</small>`;
+  return html`<details>
+    <summary>${summary}</summary>
+    ${chips(texts.slice(0, MOST_FOLDED))}${cut}
+  </details>`;
+}

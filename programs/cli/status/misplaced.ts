@@ -21,7 +21,7 @@ export interface Misplaced {
 export function misplacedOn({ node, pools, pods }: Host, scheduler: Scheduler): Misplaced[] {
   const tainting = pools.find(({ taints, tolerate }) => taints.length + tolerate.length > 0) ?? pools[0];
   return pods.flatMap((pod) => {
-    const obstacle = scheduler.obstacleOn(pod, node);
+    const obstacle = scheduler.ownObstacleOn(pod, node);
     if (!obstacle || !NODE_RULES.includes(obstacle.rule) || workloadOf(pod).successor === "static") return [];
     return { pod, reason: obstacleText(obstacle), pool: obstacle.rule === "taints" ? tainting?.name : undefined };
   });

@@ -1,19 +1,15 @@
 import { count } from "../../../base/text.ts";
 import { chosenLabels, coverageText, LABELS_NOTE, nodeState, podCount, sizeText, thresholdsText } from "./cells.ts";
 import { type Coverage, isGap, shortName } from "./coverage.ts";
-import { html, type Markup } from "./html.ts";
+import { chips, folded, html, type Markup } from "./html.ts";
 import { healthOf, HEALTHS } from "./map.ts";
 import type { Disk } from "./node-report.ts";
 import type { NodeStatus, Status } from "./status.ts";
-
-const MOST_WORKLOADS = 3;
 
 export function coverageTone(coverage: Coverage | undefined): string {
   if (coverage && isGap(coverage) && !coverage.isKeptOff) return coverage.isNeeded ? "bad" : "warn";
   return coverage?.state === "ready" ? "good" : "down";
 }
-
-const chips = (texts: readonly string[]): Markup[] => texts.map((text) => html`<code>${text}</code>`);
 
 function diskChip(disk: Disk): Markup {
   const { path, id, reason } = disk;
@@ -32,13 +28,9 @@ function coverageCell(coverage: Coverage | undefined): Markup | undefined {
   return coverage && html`<span class="state ${tone}" title="${coverage.reason}">${coverageText(coverage)}</span>`;
 }
 
-function misplacedCell({ misplaced = [] }: NodeStatus): Markup {
-  const shown = misplaced.slice(0, MOST_WORKLOADS).map(({ kind, namespace, name, pods, reason }) => {
-    const text = `${namespace}/${name}${pods > 1 ? ` ×${pods}` : ""}`;
-    return html`<code title="${kind}: ${reason}">${text}</code>`;
-  });
-  const more = podCount(misplaced.slice(MOST_WORKLOADS));
-  return html`${shown}${more > 0 && html`<small>and ${count(more, "more pod")}</small>`}`;
+function misplacedCell({ misplaced = [] }: NodeStatus): Markup | undefined {
+  const workloads = misplaced.map(({ namespace, name, pods }) => `${namespace}/${name}${pods > 1 ? ` ×${pods}` : ""}`);
+  return misplaced.length > 0 ? folded(count(podCount(misplaced), "pod"), workloads) : undefined;
 }
 
 type Column = [heading: string, cellOf: (node: NodeStatus) => Markup | Markup[] | string | undefined];
@@ -46,15 +38,13 @@ type Column = [heading: string, cellOf: (node: NodeStatus) => Markup | Markup[] 
 function columnsOf({ stack, drivers, nodes }: Status): Column[] {
   const when = (isShown: boolean, ...columns: Column[]): Column[] => (isShown ? columns : []);
   return [
-    ...when(nodes.some(nodeState), ["State", (node) => html`<span class="state warn">${nodeState(node)}</span>`]),
     ...when(stack !== undefined, ["Pools", ({ pools }) => pools.join(", ")]),
     ...drivers.map((driver, index): Column => [shortName(driver), (node) => coverageCell(node.storage[index])]),
     ...when(
       nodes.some(({ misplaced }) => misplaced?.length),
-      ["Misplaced pods", misplacedCell],
+      ["Misplaced", misplacedCell],
     ),
-    ["Taints", ({ taints }) => chips(taints)],
-    ["Labels", (node) => chips(chosenLabels(node))],
+    ["Taints and labels", (node) => html`<b>${chips(node.taints)}</b>${chips(chosenLabels(node))}`],
     ...when(
       nodes.some(({ nodeservice }) => nodeservice),
       ["Disks", ({ nodeservice }) => (nodeservice?.isStale ? "stale" : nodeservice?.disks.map(diskChip))],
@@ -71,9 +61,10 @@ export function nodeTable(status: Status): Markup {
   const columns = columnsOf(status);
   const worstFirst = status.nodes.toSorted((a, b) => HEALTHS.indexOf(healthOf(b)) - HEALTHS.indexOf(healthOf(a)));
   const rows = worstFirst.map((node) => {
+    const state = nodeState(node);
     const cells = columns.map(([, cellOf]) => html`<td>${cellOf(node)}</td>`);
     return html`<tr id="node-${node.name}" class="${healthOf(node)}">
-      <th>${node.name}</th>
+      <th>${node.name}${state && html`<small class="state warn">${state}</small>`}</th>
       ${cells}
     </tr>`;
   });
@@ -95,6 +86,6 @@ export function nodeTable(status: Status): Markup {
         </tbody>
       </table>
     </div>
-    <p class="note">${LABELS_NOTE} Free disks are blue. Point at a disk, a state or a pod for its reason.</p>
+    <p class="note">${LABELS_NOTE} Taints are bold, and free disks blue. Point at a disk or a state for its reason.</p>
   </section>`;
 }

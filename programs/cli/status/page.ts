@@ -1,9 +1,9 @@
 import { isRefusal } from "../../../core/report/finding.ts";
-import { namesText, type WordedFinding } from "../../../core/report/text.ts";
+import type { WordedFinding } from "../../../core/report/text.ts";
 import { count } from "../../../base/text.ts";
 import { freeDisks, sizeText } from "./cells.ts";
 import { shortName } from "./coverage.ts";
-import { html, type Markup } from "./html.ts";
+import { chips, folded, html, type Markup } from "./html.ts";
 import { HEALTHS, nodeMap } from "./map.ts";
 import { coverageTone, nodeTable } from "./node-table.ts";
 import type { NodeStatus, Status } from "./status.ts";
@@ -13,6 +13,7 @@ import { verdictOf } from "./verdict.ts";
 /** The page runs no script and loads nothing, whatever a label says. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
 const MOST_UNFOLDED = 8;
+const MOST_NAMES_UNFOLDED = 3;
 
 function meter(title: string, figure: string, caption: string, shares: [tone: string, amount: number][]): Markup {
   const parts = shares.map(([tone, amount]) => amount > 0 && html`<i class="${tone}" style="flex:${amount}"></i>`);
@@ -49,10 +50,15 @@ function meters({ drivers, nodes }: Status): Markup {
   return html`<section class="meters">${coverage}${nodeservice}</section>`;
 }
 
+function nameList(names: readonly string[]): Markup {
+  const [first, rest] = [names.slice(0, MOST_NAMES_UNFOLDED), names.slice(MOST_NAMES_UNFOLDED)];
+  return html`<div class="names">${chips(first)}${rest.length > 0 && folded(`and ${rest.length} more`, rest)}</div>`;
+}
+
 function findingItem(finding: WordedFinding): Markup {
   const { message, names = [], cure } = finding;
   return html`<li class="${isRefusal(finding) ? "bad" : "warn"}">
-    ${message}${names.length > 0 && html`: <b>${namesText(names)}</b>`}${cure && html`<small>${cure}</small>`}
+    ${message}${names.length > 0 && html`:${nameList(names)}`}${cure && html`<small>${cure}</small>`}
   </li>`;
 }
 

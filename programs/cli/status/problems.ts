@@ -1,9 +1,10 @@
 import { type Finding, gather } from "../../../core/report/finding.ts";
-import { nodeSubject, podSubject } from "../../../core/report/subject.ts";
+import { nodeSubject } from "../../../core/report/subject.ts";
 import { nameOf } from "../../../kube/objects.ts";
+import { aboutPods } from "../workloads.ts";
 import { isGap } from "./coverage.ts";
 import type { Service } from "./drivers.ts";
-import { about } from "./findings.ts";
+import { about, finding } from "./findings.ts";
 import type { NodeStatus } from "./status.ts";
 
 /** One finding for a node's drivers that the same taints block, or that have the same other trouble. */
@@ -23,14 +24,10 @@ export function gapFindings(services: readonly Service[]): Finding[] {
     JSON.stringify([nameOf(node), taints ?? reason, remedy]),
   );
   const nodes = [...alike.values()].flatMap((same) => same.slice(0, 1).flatMap((first) => gapFinding(same, first)));
-  const pods = gaps.flatMap(({ node, coverage: { driver }, users }) =>
-    about(
-      users.map((pod) => podSubject(pod, nameOf(node))),
-      "volumesWithoutPlugin",
-      { driver },
-    ),
+  const users = gaps.flatMap(({ coverage: { driver }, users: pods }) =>
+    pods.map((pod) => ({ pod, finding: finding("volumesWithoutPlugin", { driver }) })),
   );
-  return gather([...nodes, ...pods]);
+  return [...gather(nodes), ...aboutPods(users)];
 }
 
 export function nodeFindings(nodes: readonly NodeStatus[]): Finding[] {

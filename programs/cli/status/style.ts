@@ -15,6 +15,7 @@ export const STYLE = new Markup(`<style>
 body {
   max-width: 1320px; margin: auto; padding: 28px; display: grid; grid-template-columns: minmax(0, 1fr); gap: 16px;
   font: 14px/1.45 Inter, system-ui, sans-serif; color: var(--ink); background: var(--page); overflow-wrap: anywhere;
+  font-variant-ligatures: none;
 }
 header { display: flex; flex-wrap: wrap; align-items: end; justify-content: space-between; gap: 4px 24px }
 section > header { margin: 10px 0 }
@@ -24,10 +25,11 @@ small, header p, label, h4, .note, .meter p { color: var(--faint); font-weight: 
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 8px; padding: 12px 14px }
 .verdict { padding: 12px 16px; border-radius: 8px; font-size: 17px; font-weight: 600 }
 .verdict, .tile { background: var(--wash); border-left: 4px solid var(--tone) }
-.findings { list-style: none; display: grid; gap: 10px }
+.findings { list-style: none; padding: 0; display: grid; gap: 10px }
 .findings li { border-left: 3px solid var(--tone); padding-left: 12px } .findings small { display: block }
-summary { margin-top: 10px; color: var(--faint); cursor: pointer } details .findings { margin-top: 10px }
-.findings b { font-weight: 600 }
+summary { color: var(--faint); font-size: 13px; cursor: pointer; white-space: nowrap }
+.card > details > * { margin-top: 10px }
+.names code { white-space: normal; font-size: 12.5px } .names details:not([open]) { display: inline-block }
 .meters { display: grid; grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); gap: 12px }
 .meters:empty { display: none }
 .meter b { display: block; font-size: 22px; color: var(--ink) }
@@ -45,13 +47,14 @@ summary { margin-top: 10px; color: var(--faint); cursor: pointer } details .find
 .square.good { opacity: .55 } .square.down { background: var(--ink) } .square.bad { rotate: 45deg; border-radius: 0 }
 .square.warn { background: none; border: 2.5px solid var(--tone); border-radius: 50% }
 a:hover, a:focus-visible { outline: 2px solid var(--ink) }
-.scroll { padding: 0; overflow-x: auto }
+.scroll { padding: 0; overflow-x: auto } td:has(.free, .used) { min-width: 260px }
 table { width: 100%; border-collapse: collapse; overflow-wrap: normal }
 th, td { padding: 7px 10px; text-align: left; vertical-align: baseline }
 thead th { color: var(--faint); font-size: 12px } tbody th { white-space: nowrap }
 tbody tr { border-top: 1px solid var(--line) } tr.bad { background: var(--wash) }
 tr:target { outline: 2px solid var(--ink); outline-offset: -2px; scroll-margin-top: 40vh }
 #nodes:has(:checked) tr.good:not(:target) { display: none }
+th small { display: block } td summary { color: var(--tone); font-weight: 600 } td b code { font-weight: 700 }
 .state { color: var(--tone); font-weight: 600 }
 code {
   display: inline-block; margin: 1px 4px 1px 0; padding: 1px 5px; border-radius: 4px; white-space: nowrap;
@@ -59,4 +62,5 @@ code {
 }
 code.free { color: var(--tone); background: var(--wash); font-weight: 600 } code.used { color: var(--faint) }
 .note { margin-top: 8px }
+@media (width < 600px) { body { padding: 12px } .verdict { font-size: 15px } .meters { grid-template-columns: 1fr 1fr } }
 </style>`);
