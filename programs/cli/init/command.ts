@@ -54,7 +54,7 @@ function chooseContext(address: ClusterAddress): string {
 }
 
 async function describeCluster({ api }: Target): Promise<Pick<Description, "pools" | "findings">> {
-  const snapshot = await readSnapshot(api);
+  const snapshot = await readSnapshot(api, { needsOdf: true });
   const machines = await snapshot.checks.optional("the search for what Machines set", api.list(MACHINES));
   // The file outlives the pods that are on a node today.
   const gaps = survey(snapshot).findings.filter(({ topic }) => topic !== "misplaced");

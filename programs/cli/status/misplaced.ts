@@ -13,7 +13,7 @@ export const NODE_RULES: readonly Obstacle["rule"][] = ["taints", "nodeSelector"
 export interface Misplaced {
   pod: Pod;
   reason: string;
-  /** If the cause is a taint: a pool that the node is in. */
+  /** The pool to vacate, where that could move the pod. */
   pool?: string;
 }
 
@@ -22,8 +22,12 @@ export function misplacedOn({ node, pools, pods }: Host, scheduler: Scheduler): 
   const tainting = pools.find(({ taints, tolerate }) => taints.length + tolerate.length > 0) ?? pools[0];
   return pods.flatMap((pod) => {
     const obstacle = scheduler.ownObstacleOn(pod, node);
-    if (!obstacle || !NODE_RULES.includes(obstacle.rule) || workloadOf(pod).successor === "static") return [];
-    return { pod, reason: obstacleText(obstacle), pool: obstacle.rule === "taints" ? tainting?.name : undefined };
+    if (!obstacle || !NODE_RULES.includes(obstacle.rule)) return [];
+    const { successor } = workloadOf(pod);
+    const mayMove = obstacle.rule === "taints" && successor === "scheduled";
+    return successor === "static"
+      ? []
+      : { pod, reason: obstacleText(obstacle), pool: mayMove ? tainting?.name : undefined };
   });
 }
 

@@ -19,14 +19,15 @@ export function ledgerHoldersIn({ nodes, discovery }: Snapshot): KubeObject[] {
   return [...nodes, ...discovery.live.flatMap(({ objects }) => objects)];
 }
 
-export async function readSnapshot(api: KubeApi): Promise<Snapshot> {
+/** With `needsOdf`, it is an error that ODF's objects may not be read, and not a skipped check. */
+export async function readSnapshot(api: KubeApi, { needsOdf = false } = {}): Promise<Snapshot> {
   const checks = new Checks();
   const { context } = await api.identity();
-  const [nodes, state, storage, discovery] = await Promise.all([
+  const [nodes, state, storage, discovery = { live: [], workloads: [], elsewhere: [] }] = await Promise.all([
     readNodes(api),
     readClusterState(api, checks),
     readStorageObjects(api, checks),
-    discoverOdf(api),
+    needsOdf ? discoverOdf(api) : checks.optional("the checks of ODF", discoverOdf(api)),
   ]);
   return { context, nodes, state, storage, discovery, checks };
 }
