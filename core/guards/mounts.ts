@@ -37,13 +37,16 @@ export function findUnmountable(
   );
 
   let scheduler: Scheduler | undefined;
-  function fitsOneOf(nodes: readonly Node[], pod: Pod): boolean {
+  /** A node that fits goes to the front of `nodes`, because it will probably do for the next pod too. */
+  function fitsOneOf(nodes: Node[], pod: Pod): boolean {
     scheduler ??= new Scheduler(
       state,
       changes.map(({ after }) => after),
     );
     const next = { ...pod, spec: specAfter(pod, forecasts) };
-    return nodes.some((node) => !scheduler?.obstacleOn(next, node));
+    const index = nodes.findIndex((node) => !scheduler?.obstacleOn(next, node));
+    if (index > 0) nodes.unshift(...nodes.splice(index, 1));
+    return index >= 0;
   }
 
   return byValues(uses).flatMap(([driver, pods]) => {

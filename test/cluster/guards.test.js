@@ -15,6 +15,7 @@ import { createVolume } from "../support/volumes.js";
 
 const [WORKER, INFRA] = ["worker", "infra"].map((role) => `node-role.kubernetes.io/${role}`);
 const [DISKS, RACK, HOST] = ["disks.example.com", "disks.example.com/rack", "kubernetes.io/hostname"];
+const CLAIMS = "/api/v1/namespaces/default/persistentvolumeclaims";
 const NODES = [
   { name: "db", labels: { [WORKER]: "", disks: "yes", [RACK]: "r1" } },
   { name: "local", labels: { [WORKER]: "", shelf: "s1" } },
@@ -72,8 +73,13 @@ describe("the guards, on a cluster with workloads and storage of several kinds",
         metadata: { annotations: { "openshift.io/node-selector": `${WORKER}=` } },
       }),
     ]);
-    const claims = () => cluster.list("/api/v1/persistentvolumeclaims");
-    await until("the claims to be bound", async () => (await claims()).every(({ status }) => status.phase === "Bound"));
+    await until("the claims to be bound", async () => {
+      const unbound = (await cluster.list(CLAIMS)).filter(({ status }) => status.phase !== "Bound");
+      // A binder that hears of a claim before its volume looks again only after 15 s, or when the claim changes.
+      const touch = { metadata: { annotations: { touched: String(Date.now()) } } };
+      await Promise.all(unbound.map(({ metadata }) => cluster.patch(`${CLAIMS}/${metadata.name}`, touch)));
+      return unbound.length === 0;
+    });
     const tolerations = [{ key: "db", operator: "Exists", effect: "NoSchedule" }];
     await Promise.all([
       run("daemonsets", "disks", { args: [registration], nodeSelector: { disks: "yes" } }),
