@@ -127,8 +127,6 @@ export interface PodSpec {
   initContainers?: Container[];
   resources?: { requests?: Labels };
   overhead?: Labels;
-  hostNetwork?: boolean;
-  priorityClassName?: string;
 }
 
 /** Workloads are read in JSON, so a template has fields that a listed pod lacks. */

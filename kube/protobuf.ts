@@ -1,12 +1,12 @@
 import protobuf from "protobufjs";
-import type { KubeObject, Labels, Node, Pod, Taint, Volume } from "./objects.ts";
+import type { KubeObject, Node } from "./objects.ts";
+import { decodeAs } from "./wire.ts";
 
 // Nodes and Pods are the lists that grow with the cluster. In protobuf the server encodes them several times faster
 // than in JSON, and whatever is not declared here (images, env, managedFields) is skipped, never allocated.
 // The numbers are Kubernetes' wire format, which does not change.
 const { root } = protobuf.parse(`
   syntax = "proto3";
-  message Envelope { bytes raw = 2; }
   message Status { string message = 3; }
   message ListMeta { string continue = 3; }
   message Time { int64 seconds = 1; }
@@ -36,14 +36,14 @@ const { root } = protobuf.parse(`
   message Pod { Metadata metadata = 1; PodSpec spec = 2; PodStatus status = 3; }
   message PodSpec {
     repeated Volume volumes = 1; repeated Container containers = 2; map<string, string> nodeSelector = 7;
-    string nodeName = 10; bool hostNetwork = 11; Affinity affinity = 18; repeated Container initContainers = 20;
-    repeated Toleration tolerations = 22; string priorityClassName = 24; map<string, Quantity> overhead = 32;
+    string nodeName = 10; Affinity affinity = 18; repeated Container initContainers = 20;
+    repeated Toleration tolerations = 22; map<string, Quantity> overhead = 32;
     repeated Spread topologySpreadConstraints = 33; Resources resources = 40;
   }
   message Container { repeated Port ports = 6; Resources resources = 8; string restartPolicy = 24; }
   message Port { int32 hostPort = 2; string protocol = 4; string hostIP = 5; }
   message Resources { map<string, Quantity> requests = 2; }
-  message Volume { string name = 1; VolumeSource source = 2; }
+  message Volume { string name = 1; VolumeSource inline = 2; }
   message VolumeSource {
     HostPath hostPath = 1; EmptyDir emptyDir = 2; Present gcePersistentDisk = 3; Present awsElasticBlockStore = 4;
     Claim persistentVolumeClaim = 10; Present cinder = 13; Present azureFile = 18; Present vsphereVolume = 20;
@@ -82,68 +82,25 @@ const { root } = protobuf.parse(`
 `);
 
 export const PROTOBUF = "application/vnd.kubernetes.protobuf";
-const MAGIC_LENGTH = "k8s\0".length;
 
 export interface Page<T> {
   metadata?: { continue?: string };
   items?: T[];
 }
 
-function decode(message: string, body: Uint8Array): unknown {
-  const { raw } = root.lookupType("Envelope").decode(body.subarray(MAGIC_LENGTH)) as unknown as { raw: Uint8Array };
-  const type = root.lookupType(message);
-  return type.toObject(type.decode(raw), { longs: Number });
-}
-
-// Three things have another shape on the wire than in JSON: times, quantities, and a volume's inlined source.
-
-function timeText(time: unknown): string {
-  return new Date(((time as { seconds?: number }).seconds ?? 0) * 1000).toISOString().replace(".000", "");
-}
-
-function quantityTexts(quantities: unknown): Labels {
-  const entries = Object.entries(quantities as Record<string, { text: string }>);
-  return Object.fromEntries(entries.map(([name, { text }]) => [name, text]));
-}
-
-function taintAsJson({ key, value, effect, timeAdded }: Taint): Taint {
-  return { key, ...(value && { value }), effect, ...(timeAdded && { timeAdded: timeText(timeAdded) }) };
-}
-
-function reshapeNode({ spec, status }: Node): void {
-  if (spec?.taints) spec.taints = spec.taints.map(taintAsJson);
-  if (status?.capacity) status.capacity = quantityTexts(status.capacity);
-  if (status?.allocatable) status.allocatable = quantityTexts(status.allocatable);
-}
-
-function reshapePod({ spec }: Pod): void {
-  spec.volumes &&= spec.volumes.map(({ name, source }: Volume & { source?: object }) => ({ name, ...source }));
-  if (spec.overhead) spec.overhead = quantityTexts(spec.overhead);
-  for (const { resources } of [spec, ...(spec.containers ?? []), ...(spec.initContainers ?? [])])
-    if (resources?.requests) resources.requests = quantityTexts(resources.requests);
-}
-
 export function readsProtobuf(kind: string): boolean {
   return kind === "Node" || kind === "Pod";
 }
 
-export function decodePage(kind: string, body: Uint8Array): Page<KubeObject> {
-  const page = decode(`${kind}List`, body) as Page<KubeObject>;
-  for (const item of page.items ?? []) {
-    item.metadata.deletionTimestamp &&= timeText(item.metadata.deletionTimestamp);
-    if (kind === "Node") reshapeNode(item);
-    else reshapePod(item as Pod);
-  }
-  return page;
+export function decodePage(kind: string, body: Buffer): Page<KubeObject> {
+  return decodeAs(root.lookupType(`${kind}List`), body) as Page<KubeObject>;
 }
 
 /** The answer to a write, without the status. */
-export function decodeWrittenNode(body: Uint8Array): Node {
-  const node = decode("WrittenNode", body) as Node;
-  reshapeNode(node);
-  return node;
+export function decodeWrittenNode(body: Buffer): Node {
+  return decodeAs(root.lookupType("WrittenNode"), body) as Node;
 }
 
-export function decodeStatus(body: Uint8Array): { message?: string } {
-  return decode("Status", body) as { message?: string };
+export function decodeStatus(body: Buffer): { message?: string } {
+  return decodeAs(root.lookupType("Status"), body) as { message?: string };
 }

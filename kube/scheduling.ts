@@ -1,4 +1,4 @@
-import type { Labels, LabelSelector, Node, NodeSelector, PodSpec, Requirement, Taint } from "./objects.ts";
+import type { Node, NodeSelector, PodSpec, Requirement, Taint } from "./objects.ts";
 import { selects, unmet } from "./selectors.ts";
 import { isTransient, tolerates } from "./taints.ts";
 
@@ -41,41 +41,4 @@ export function blockingTaints({ tolerations }: PodSpec, node: Node): Taint[] {
 /** Whether labels and taints let the pod be scheduled on the node. Room is not looked at. */
 export function fits(spec: PodSpec, node: Node): boolean {
   return blockingTaints(spec, node).length === 0 && wantsNode(spec, node);
-}
-
-/** Another pod of the same namespace, and where it runs. */
-export interface Peer {
-  labels?: Labels;
-  node: Node;
-}
-
-/** Tells the nodes that the pod's required anti-affinity and hard topology spread leave it, given its peers. */
-export function keepsApart(spec: PodSpec, peers: readonly Peer[], nodes: readonly Node[]): (node: Node) => boolean {
-  const domainOf = ({ metadata }: Node, key: string): string | undefined => metadata.labels?.[key];
-  const countByDomain = (selector: LabelSelector | undefined, key: string): ((domain?: string) => number) => {
-    const matching = peers.filter(({ labels }) => selects(selector, labels));
-    const byDomain = Map.groupBy(matching, ({ node }) => domainOf(node, key));
-    return (domain) => (domain === undefined ? 0 : (byDomain.get(domain)?.length ?? 0));
-  };
-
-  const terms = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
-  const apart = terms.map(({ labelSelector, topologyKey }) => {
-    const peersIn = countByDomain(labelSelector, topologyKey);
-    return (node: Node): boolean => peersIn(domainOf(node, topologyKey)) === 0;
-  });
-
-  const hard = (spec.topologySpreadConstraints ?? []).filter(
-    ({ whenUnsatisfiable }) => whenUnsatisfiable === "DoNotSchedule",
-  );
-  const spread = hard.map(({ labelSelector, topologyKey, maxSkew }) => {
-    const peersIn = countByDomain(labelSelector, topologyKey);
-    // A domain counts even if taints keep the pod out of it.
-    const domains = nodes.filter((node) => wantsNode(spec, node)).flatMap((node) => domainOf(node, topologyKey) ?? []);
-    const fewest = Math.min(...[...new Set(domains)].map(peersIn));
-    return (node: Node): boolean => {
-      const domain = domainOf(node, topologyKey);
-      return domain !== undefined && peersIn(domain) + 1 - fewest <= maxSkew;
-    };
-  });
-  return (node) => [...apart, ...spread].every((admits) => admits(node));
 }

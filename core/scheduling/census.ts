@@ -38,23 +38,25 @@ export class Tally {
   }
 }
 
+const NONE: readonly Tally[] = [];
+
 /** A pod, where it is for now, and all that has to hear when it moves. */
 export class Resident {
   readonly pod: Pod;
   readonly footprint: Footprint;
   /** Those that it is counted in. */
-  readonly tallies: Tally[] = [];
+  tallies = NONE;
   /** Those of the pods whose anti-affinity is to this one. */
-  readonly shunnedBy: Tally[] = [];
+  shunnedBy = NONE;
   host?: Host;
 
-  constructor(pod: Pod) {
+  constructor(pod: Pod, footprint = new Footprint(pod.spec)) {
     this.pod = pod;
-    this.footprint = new Footprint(pod.spec);
+    this.footprint = footprint;
   }
 
   join(tally: Tally): void {
-    this.tallies.push(tally);
+    this.tallies = this.tallies.concat(tally);
     if (this.host) tally.count(this.host, 1);
   }
 

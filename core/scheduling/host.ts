@@ -24,6 +24,12 @@ export class Footprint {
     this.#spec = spec;
   }
 
+  /** Itself, if it stands for this spec too. The pods of one list share what is equal, so a glance tells. */
+  orFor(spec: PodSpec): Footprint {
+    const parts = ["containers", "initContainers", "resources", "overhead"] as const;
+    return parts.every((part) => spec[part] === this.#spec[part]) ? this : new Footprint(spec);
+  }
+
   get requests(): readonly Request[] {
     return (this.#requests ??= ["pods", ...resourcesOf(this.#spec)]
       .map((resource): Request => [
@@ -48,7 +54,7 @@ export class Footprint {
 /** A node, and what the pods on it take. Nothing is added up for a node that no pod looks at. */
 export class Host {
   readonly node: Node;
-  readonly #pods = new Set<Footprint>();
+  readonly #pods: Footprint[] = [];
   #free?: Map<string, number>;
   #ports?: HostPort[];
 
@@ -58,8 +64,8 @@ export class Host {
 
   /** Takes a pod on with 1, and off with -1. */
   count(pod: Footprint, sign: 1 | -1): void {
-    if (sign > 0) this.#pods.add(pod);
-    else this.#pods.delete(pod);
+    if (sign > 0) this.#pods.push(pod);
+    else this.#pods.splice(this.#pods.indexOf(pod), 1);
     if (this.#free) take(this.#free, pod, sign);
     if (this.#ports && pod.ports.length > 0) this.#ports = undefined;
   }
@@ -81,7 +87,7 @@ export class Host {
   }
 
   isTaken({ port, address }: HostPort): boolean {
-    this.#ports ??= [...this.#pods].flatMap(({ ports }) => ports);
+    this.#ports ??= this.#pods.flatMap(({ ports }) => ports);
     return this.#ports.some(
       (used) => used.port === port && (used.address === address || [used.address, address].includes(ANY_ADDRESS)),
     );

@@ -12,6 +12,8 @@ export interface NodeRule {
   basis: unknown;
   /** All that the rule asks, if it is one of labels. */
   selector?: NodeSelector;
+  /** The names in its obstacles, which rules with one basis do not share. */
+  subject?: object;
 }
 
 type LabelObstacle = Extract<Obstacle, { labels: string[] }>;
@@ -21,7 +23,8 @@ export function labelRule(selector: NodeSelector, obstacle: LabelObstacle): Node
     const lacking = unmetByNode(selector, node);
     return lacking.length > 0 ? { ...obstacle, labels: lacking.map(requirementText) } : undefined;
   }
-  return { obstacleOn, kind: obstacle.rule, basis: selector, selector };
+  const { rule: kind, labels, ...subject } = obstacle;
+  return { obstacleOn, kind, basis: selector, selector, subject };
 }
 
 /** A selector that takes a node if it meets all requirements of one of the terms. */

@@ -43,6 +43,19 @@ function apartFrom(tally: Tally): PeerRule {
   return { obstacle: { rule: "antiAffinity", topologyKey: tally.topologyKey }, admits: (host) => !tally.around(host) };
 }
 
+/** Answers once for a run of pods that have the very same labels and rules, as the replicas in a list do. */
+function perReplicas<T>(answer: (resident: Resident) => T): (resident: Resident) => T {
+  const rules = ["affinity", "topologySpreadConstraints", "nodeSelector", "tolerations"] as const;
+  let last: { pod: Pod; value: T } | undefined;
+  return (resident) => {
+    const { metadata, spec } = resident.pod;
+    const isPeer = last?.pod.metadata.labels === metadata.labels && last?.pod.metadata.namespace === metadata.namespace;
+    if (!last || !isPeer || rules.some((rule) => spec[rule] !== last?.pod.spec[rule]))
+      last = { pod: resident.pod, value: answer(resident) };
+    return last.value;
+  };
+}
+
 /** The hosts whose pods count for a spread constraint of a pod. */
 export type SpreadScope = (pod: Pod, constraint: SpreadConstraint, topologyKeys: string[]) => Shortlist;
 
@@ -59,26 +72,27 @@ export class PeerRules {
 
     // Anti-affinity works both ways: it also keeps the pods that it names away from the pod that has it.
     const holders = new Map<string, Tally>();
-    for (const resident of residents) {
-      for (const term of termsOf(resident.pod, "podAntiAffinity")) {
-        const query = queryOf(resident.pod, term);
-        if (!query) continue;
-        const tally = cached(holders, JSON.stringify([term.topologyKey, query]), () => {
-          const made = new Tally(term.topologyKey);
-          for (const { shunnedBy } of this.#census.find(query)) shunnedBy.push(made);
-          return made;
+    const held = perReplicas(({ pod }) =>
+      termsOf(pod, "podAntiAffinity").flatMap((term) => {
+        const query = queryOf(pod, term);
+        if (!query) return [];
+        return cached(holders, JSON.stringify([term.topologyKey, query]), () => {
+          const tally = new Tally(term.topologyKey);
+          for (const named of this.#census.find(query)) named.shunnedBy = named.shunnedBy.concat(tally);
+          return tally;
         });
-        resident.join(tally);
-      }
-    }
+      }),
+    );
+    for (const resident of residents)
+      if (resident.pod.spec.affinity) for (const tally of held(resident)) resident.join(tally);
   }
 
   /** They hold while the resident itself is on no host. */
-  of(resident: Resident): PeerRule[] {
+  readonly of = perReplicas((resident): readonly PeerRule[] => {
     const { pod, shunnedBy } = resident;
     const shunned = termsOf(pod, "podAntiAffinity").map((term) => this.#tally(term.topologyKey, [queryOf(pod, term)]));
     return [...this.#affinity(resident), ...[...shunned, ...shunnedBy].map(apartFrom), ...this.#spread(resident)];
-  }
+  });
 
   /** Only a pod that matches all terms counts. The first of a group that wants to be together may go anywhere. */
   #affinity(resident: Resident): PeerRule[] {
@@ -96,7 +110,8 @@ export class PeerRules {
     }));
   }
 
-  #spread({ pod, tallies }: Resident): PeerRule[] {
+  #spread(resident: Resident): PeerRule[] {
+    const { pod } = resident;
     const hard =
       pod.spec.topologySpreadConstraints?.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === "DoNotSchedule") ??
       [];
@@ -106,7 +121,7 @@ export class PeerRules {
       const [scope, query] = [this.#scopeOf(pod, constraint, keys), queryOf(pod, constraint)];
       // Here an empty selector counts no pod.
       const tally = this.#tally(topologyKey, [query?.labels.length ? query : undefined], scope);
-      const [domains, itself] = [this.#domainsIn(scope, topologyKey), tallies.includes(tally) ? 1 : 0];
+      const [domains, itself] = [this.#domainsIn(scope, topologyKey), resident.tallies.includes(tally) ? 1 : 0];
       return {
         obstacle: { rule: "spread", topologyKey },
         admits(host) {

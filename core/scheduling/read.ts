@@ -39,6 +39,7 @@ function readPods(api: KubeApi): Promise<Pod[]> {
   function keep(pod: Pod): boolean {
     if (++count > MOST_PODS)
       throw new UserError("limit", `The cluster has over ${MOST_PODS} pods, which is berth's limit.`);
+    pod.metadata.annotations &&= undefined; // half of what a pod weighs
     return isAlive(pod);
   }
   return api.list(PODS, { fieldSelector: UNFINISHED, keep });

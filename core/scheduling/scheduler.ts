@@ -1,4 +1,3 @@
-import { cached } from "../../base/cache.ts";
 import { nameOf, type Node, type Pod, type SpreadConstraint } from "../../kube/objects.ts";
 import { podName } from "../../kube/pods.ts";
 import { ZONE_LABEL } from "../../kube/well-known.ts";
@@ -37,8 +36,9 @@ export class Scheduler {
     this.#heedsPassingTaints = heedsPassingTaints;
     this.#hosts = new Map(interleaved(nodes).map((node) => [nameOf(node), new Host(node)]));
     this.#sieve = new Sieve([...this.#hosts.values()]);
+    let resident: Resident | undefined;
     for (const pod of state.pods) {
-      const resident = new Resident(pod);
+      resident = new Resident(pod, resident?.footprint.orFor(pod.spec));
       resident.moveTo(this.#hosts.get(pod.spec.nodeName ?? ""));
       this.#residents.set(pod, resident);
     }
@@ -89,11 +89,11 @@ export class Scheduler {
 
   /** A pod that was read again is known by its name. One that the state lacks is nobody's peer. */
   #residentOf(pod: Pod): Resident {
-    return cached(this.#residents, pod, () => {
-      if (this.#byName.size === 0)
-        for (const [known, resident] of this.#residents) this.#byName.set(podName(known), resident);
-      return this.#byName.get(podName(pod)) ?? new Resident(pod);
-    });
+    const resident = this.#residents.get(pod);
+    if (resident) return resident;
+    if (this.#byName.size === 0)
+      for (const known of this.#residents.values()) this.#byName.set(podName(known.pod), known);
+    return this.#byName.get(podName(pod)) ?? new Resident(pod);
   }
 
   #selectorRules({ metadata, spec }: Pod): NodeRule[] {
@@ -110,7 +110,7 @@ export class Scheduler {
   }
 
   #peerRules(resident: Resident): PeerRule[] {
-    this.#peers ??= new PeerRules([...new Set(this.#residents.values())], this.#state.namespaces, (...of) =>
+    this.#peers ??= new PeerRules([...this.#residents.values()], this.#state.namespaces, (...of) =>
       this.#spreadScope(...of),
     );
     const ports = resident.footprint.ports.map((port): PeerRule => ({

@@ -1,5 +1,5 @@
 import { cached } from "../../base/cache.ts";
-import { nameOf, type Node, type NodeSelector, type Requirement } from "../../kube/objects.ts";
+import { nameOf, type NodeSelector, type Requirement } from "../../kube/objects.ts";
 import { taintText } from "../../kube/taints.ts";
 import type { Host } from "./host.ts";
 import type { NodeRule } from "./node-rules.ts";
@@ -10,8 +10,8 @@ const MOST_REASONS = 5;
 /** The hosts that pass some rules. All pods with those rules share it. */
 export class Shortlist {
   readonly hosts: readonly Host[];
-  /** What the last of the rules took away: for each reason, one of the nodes and their number. */
-  readonly lost: readonly { sample: Node; nodes: number }[];
+  /** What the last of the rules took away. */
+  readonly lost: readonly RuledOut[];
   readonly narrower = new Map<string, Shortlist>();
   /** Where the next search starts. Going round spreads pods out, and passes a full node only once a round. */
   cursor = 0;
@@ -44,12 +44,10 @@ export class Sieve {
   /** The nodes that each rule is the first to turn down, the last rule first. */
   ruledOut(rules: readonly NodeRule[]): RuledOut[] {
     let list = this.#all;
-    const byRule = rules.map((rule) =>
-      (list = this.#narrow(list, rule)).lost.flatMap(({ sample, nodes }) => {
-        const obstacle = rule.obstacleOn(sample);
-        return obstacle ? { ...obstacle, nodes } : [];
-      }),
-    );
+    const byRule = rules.map((rule) => {
+      list = this.#narrow(list, rule);
+      return rule.subject ? list.lost.map((lost) => ({ ...lost, ...rule.subject })) : list.lost;
+    });
     return byRule.reverse().flat();
   }
 
@@ -69,7 +67,8 @@ export class Sieve {
     );
     const kept = new Set(named.filter((host) => list.has(host) && !rule.obstacleOn(host.node)));
     const sample = list.hosts.find((host) => !kept.has(host))?.node;
-    return new Shortlist([...kept], sample && [{ sample, nodes: list.hosts.length - kept.size }]);
+    const obstacle = sample && rule.obstacleOn(sample);
+    return new Shortlist([...kept], obstacle && [{ ...obstacle, nodes: list.hosts.length - kept.size }]);
   }
 
   #having({ key, operator, values = [] }: Requirement, isName: boolean): Host[] | undefined {
@@ -87,9 +86,10 @@ export class Sieve {
       const alike = rule.kind === "csiTopology" ? host : this.#taintClassOf(host);
       return cached(reasons, alike, () => JSON.stringify(rule.obstacleOn(host.node) ?? null));
     });
-    const lost = [...groups].flatMap(([reason, hosts]) =>
-      reason !== "null" && hosts[0] ? { sample: hosts[0].node, nodes: hosts.length } : [],
-    );
+    const lost = [...groups.values()].flatMap(([host, ...others]) => {
+      const obstacle = host && rule.obstacleOn(host.node);
+      return obstacle ? { ...obstacle, nodes: others.length + 1 } : [];
+    });
     return new Shortlist(groups.get("null") ?? [], lost.sort((a, b) => b.nodes - a.nodes).slice(0, MOST_REASONS));
   }
 

@@ -10,7 +10,7 @@ export interface Claim {
 
 /** All that the scheduler goes by, but for the nodes. */
 export interface ClusterState {
-  /** Every pod that is neither finished nor on its way out, those that wait for a node too. */
+  /** Every pod that is neither finished nor on its way out, those that wait for a node too. None has annotations. */
   pods: readonly Pod[];
   /** The identity may not list pods, so `pods` says nothing. */
   arePodsUnread?: boolean;
