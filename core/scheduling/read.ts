@@ -5,6 +5,7 @@ import {
   collection,
   CSI_NODES,
   NAMESPACES,
+  pathOf,
   PERSISTENT_VOLUMES,
   PODS,
   STORAGE_CLASSES,
@@ -34,11 +35,20 @@ function keyOf({ namespace = "", name = "" }: { namespace?: string; name?: strin
   return `${namespace}/${name}`;
 }
 
-function readPods(api: KubeApi): Promise<Pod[]> {
-  let count = 0;
+async function readPods(api: KubeApi): Promise<Pod[]> {
+  // Only a list with no selector says how long it is.
+  const first = await api.request<{ metadata: { remainingItemCount?: number } }>({
+    path: pathOf(PODS),
+    query: { limit: 1 },
+  });
+  const count = 1 + (first.metadata.remainingItemCount ?? 0);
+  if (count > MOST_PODS)
+    throw new UserError(
+      "limit",
+      `The cluster has ${count} pods, finished ones included. berth's limit is ${MOST_PODS}.`,
+    );
+
   function keep(pod: Pod): boolean {
-    if (++count > MOST_PODS)
-      throw new UserError("limit", `The cluster has over ${MOST_PODS} pods, which is berth's limit.`);
     pod.metadata.annotations &&= undefined; // half of what a pod weighs
     return isAlive(pod);
   }

@@ -22,7 +22,28 @@ describe("lists in protobuf", () => {
     await cluster.patch("/api/v1/nodes/n", { spec: { unschedulable: true, providerID: "azure:///x" } });
     const requirement = { key: "metadata.name", operator: "In", values: ["n"] };
     const labelSelector = { matchLabels: { a: "" }, matchExpressions: [{ key: "b", operator: "Exists" }] };
+    const term = {
+      labelSelector,
+      topologyKey: "zone",
+      namespaces: ["a"],
+      namespaceSelector: {},
+      matchLabelKeys: ["c"],
+      mismatchLabelKeys: ["d"],
+    };
+    const resources = { requests: { cpu: "100m", memory: "1Gi" } };
+    const inTree = {
+      awsElasticBlockStore: { volumeID: "a" },
+      azureDisk: { diskName: "a", diskURI: "https://example.invalid/a" },
+      azureFile: { secretName: "a", shareName: "a" },
+      cinder: { volumeID: "a" },
+      gcePersistentDisk: { pdName: "a" },
+      portworxVolume: { volumeID: "a" },
+      vsphereVolume: { volumePath: "a" },
+    };
     const spec = {
+      containers: [{ resources, ports: [{ hostPort: 80, protocol: "UDP", hostIP: "127.0.0.1" }] }],
+      initContainers: [{ resources, restartPolicy: "Always" }],
+      resources: { requests: { cpu: "2", memory: "4Gi" } },
       nodeName: "elsewhere",
       nodeSelector: { a: "b" },
       tolerations: [
@@ -32,7 +53,10 @@ describe("lists in protobuf", () => {
       volumes: [
         { name: "a", persistentVolumeClaim: { claimName: "c" } },
         { name: "b", csi: { driver: "d" } },
-        { name: "c", ephemeral: {} },
+        { name: "c", ephemeral: { volumeClaimTemplate: { spec: { storageClassName: "" } } } },
+        { name: "d", emptyDir: { medium: "Memory" } },
+        { name: "e", hostPath: { path: "/e" } },
+        ...Object.keys(inTree).map((kind) => ({ name: kind.toLowerCase(), [kind]: {} })),
       ],
       affinity: {
         nodeAffinity: {
@@ -40,28 +64,55 @@ describe("lists in protobuf", () => {
             nodeSelectorTerms: [{ matchExpressions: [requirement], matchFields: [requirement] }],
           },
         },
+        podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] },
         podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ labelSelector, topologyKey: "zone" }] },
       },
       topologySpreadConstraints: [
-        { maxSkew: 2, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", labelSelector },
+        {
+          maxSkew: 2,
+          topologyKey: "zone",
+          whenUnsatisfiable: "DoNotSchedule",
+          labelSelector,
+          minDomains: 3,
+          nodeAffinityPolicy: "Ignore",
+          nodeTaintsPolicy: "Honor",
+          matchLabelKeys: ["c"],
+        },
       ],
     };
     const volumeClaimTemplate = {
-      spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+      spec: { storageClassName: "", accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
     };
-    await cluster.create("/api/v1/namespaces/default/pods", {
-      metadata: { name: "p" },
-      spec: {
-        ...spec,
-        volumes: spec.volumes.with(2, { name: "c", ephemeral: { volumeClaimTemplate } }),
-        automountServiceAccountToken: false,
-        containers: [{ name: "c", image: "stand-in.invalid/a" }],
+    const named = (name, [container]) => [
+      {
+        ...container,
+        name,
+        image: "stand-in.invalid/a",
+        ports: container.ports?.map((port) => ({ ...port, containerPort: 80 })),
       },
+    ];
+    const full = {
+      ...spec,
+      volumes: [
+        ...spec.volumes.slice(0, 5).with(2, { name: "c", ephemeral: { volumeClaimTemplate } }),
+        ...Object.entries(inTree).map(([kind, source]) => ({ name: kind.toLowerCase(), [kind]: source })),
+      ],
+      automountServiceAccountToken: false,
+      containers: named("c", spec.containers),
+      initContainers: named("i", spec.initContainers),
+    };
+    const differences = { nodeSelector: { a: "c" }, tolerations: spec.tolerations.slice(1) };
+    await cluster.create("/api/v1/namespaces/default/pods", { metadata: { name: "p" }, spec: full });
+    await cluster.create("/api/v1/namespaces/default/pods", {
+      metadata: { name: "q" },
+      spec: { ...full, ...differences },
     });
 
     const api = new KubeApi({ kubeconfig: cluster.kubeconfig });
-    const [[node], [pod], json] = await Promise.all([api.list(NODES), api.list(PODS), cluster.node("n")]);
+    const [[node], [pod, next], json] = await Promise.all([api.list(NODES), api.list(PODS), cluster.node("n")]);
     assert.deepEqual(pod.spec, spec);
+    assert.deepEqual(next.spec, { ...spec, ...differences });
+    assert.equal(next.spec.affinity, pod.spec.affinity, "what two pods have in common is kept once");
     assert.deepEqual(node, project(json, node));
     assert.deepEqual(
       [node.spec, node.metadata.labels, node.status.capacity],

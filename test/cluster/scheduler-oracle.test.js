@@ -7,17 +7,17 @@ import { scenarioOf } from "../support/scheduling-scenarios.js";
 const { ORACLE_RUNS, ORACLE_SEED } = process.env;
 const RUNS = Number(ORACLE_RUNS ?? 16);
 const FIRST_SEED = Number(ORACLE_SEED ?? 1);
-const AT_ONCE = 50;
+const AT_ONCE = 100;
 
 function printFigures(results) {
-  const tagsOf = ({ outcomes }) =>
-    outcomes.length === 0
-      ? ["all stay"]
-      : outcomes.flatMap(({ verdict, cause }) => [
-          verdict,
-          ...(cause && verdict !== "stuckAlready" ? [`${verdict}: ${cause.rule}`] : []),
-        ]);
-  const tags = results.flatMap((result) => [...new Set(tagsOf(result))]);
+  const tagsOf = ({ verdict, cause, obstacles = [] }) => [
+    verdict,
+    ...(cause && verdict !== "stuckAlready" ? [`the cause is ${cause.rule}`] : []),
+    ...obstacles.map(({ rule }) => `nowhere, with nodes ruled out by ${rule}`),
+  ];
+  const tags = results.flatMap(({ outcomes }) =>
+    outcomes.length > 0 ? [...new Set(outcomes.flatMap(tagsOf))] : "all stay",
+  );
   for (const [tag, { length }] of [...Map.groupBy(tags.sort(), String)])
     console.log(`      ${String(length).padStart(5)} ${tag}`);
   for (const flag of Object.keys(results[0]).filter((key) => typeof results[0][key] === "boolean")) {

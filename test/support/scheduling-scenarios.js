@@ -52,12 +52,26 @@ export function scenarioOf(seed) {
 
   /** Gives some nodes a taint, takes their taints away, or sets or removes a label. */
   function edited(nodes) {
-    const [added, short, share] = [taint(), pick(["zone", "zone", "disk", "rank", ZONE]), pick([0, 0.3, 0.6])];
+    const [added, short, share] = [
+      taint(),
+      pick(["zone", "zone", "zone", "disk", "disk", "rank", ZONE]),
+      pick([0.1, 0.4, 0.7]),
+    ];
     const label = { [short === ZONE ? ZONE : key(short)]: maybe(0.7, () => pick(VALUES[short] ?? VALUES.zone)) };
     const tainted = (node) => ({ taints: [...node.taints.filter((other) => other.key !== added.key), added] });
     const relabelled = (node) => ({ labels: { ...node.labels, ...label } });
     const [edit, one] = [
-      pick([tainted, tainted, tainted, relabelled, relabelled, relabelled, () => ({ taints: [] })]),
+      pick([
+        tainted,
+        tainted,
+        tainted,
+        relabelled,
+        relabelled,
+        relabelled,
+        relabelled,
+        relabelled,
+        () => ({ taints: [] }),
+      ]),
       pick(nodes),
     ];
     return nodes.map((node) => (node === one || maybe(share) ? { ...node, ...edit(node) } : node));
@@ -157,7 +171,7 @@ export function scenarioOf(seed) {
     return { nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } } };
   }
 
-  const apps = some(2, 4, (index) => `w${index}`);
+  const apps = some(3, 4, (index) => `w${index}`);
   const pods = apps.flatMap((app) => {
     const { name: namespace, annotations } = pick([namespaces[0], ...namespaces]);
     const spec = {
@@ -180,14 +194,15 @@ export function scenarioOf(seed) {
       ),
       runtimeClassName: maybe(0.08, () => "heavy"),
     };
-    const storage = maybe(0.15, () => "own") ?? maybe(0.05, () => "ephemeral");
-    return some(1, 4, (index) => ({
+    const storage = maybe(0.15, () => "own") ?? maybe(0.08, () => "ephemeral");
+    return some(1, storage === "ephemeral" ? 1 : 4, (index) => ({
       id: `${app}-${index}`,
       namespace,
       app,
       labels: { app, track: pick(["old", "new"]) },
       spec,
       volume: storage === "own" ? tie() : undefined,
+      mayWait: maybe(0.12),
       isEphemeral: storage === "ephemeral",
     }));
   });
