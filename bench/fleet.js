@@ -13,6 +13,8 @@ export const JOB = {
   taint: { key: "example.com/dedicated", value: "bench", effect: "NoSchedule" },
 };
 
+const REPLICAS = 30;
+
 const { taint, ...pool } = JOB;
 export const BERTH_JOB = { pools: { all: { ...pool, taints: [taint] } } };
 
@@ -39,7 +41,7 @@ export async function startFleet() {
       }
     },
 
-    /** Pods of about 3 KB, spread over the nodes. */
+    /** Pods of about 3 KB, all over the nodes. One Deployment in four has anti-affinity, and one a hard spread. */
     addPods(count, nodes) {
       const env = Array.from({ length: 20 }, (_, index) => ({
         name: `SETTING_${index}`,
@@ -48,10 +50,30 @@ export async function startFleet() {
       const containers = [
         { name: "app", image: "registry.example/app:v1", env, resources: { requests: { cpu: "100m" } } },
       ];
-      const pod = (index) => ({
-        metadata: { name: `app-${index}`, labels: { app: `app-${index % 500}` } },
-        spec: { nodeName: nodes[index % nodes.length].name, containers },
-      });
+      function pod(index) {
+        const workload = Math.floor(index / REPLICAS);
+        const labels = { app: `app-${workload}`, "pod-template-hash": "5d8f" };
+        const owner = {
+          apiVersion: "apps/v1",
+          kind: "ReplicaSet",
+          name: `${labels.app}-5d8f`,
+          uid: labels.app,
+          controller: true,
+        };
+        const term = { labelSelector: { matchLabels: { app: labels.app } }, topologyKey: "kubernetes.io/hostname" };
+        const rules = [
+          { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } },
+          {
+            topologySpreadConstraints: [
+              { ...term, topologyKey: "topology.kubernetes.io/zone", maxSkew: 2, whenUnsatisfiable: "DoNotSchedule" },
+            ],
+          },
+        ];
+        return {
+          metadata: { name: `${owner.name}-${index}`, labels, ownerReferences: [owner] },
+          spec: { nodeName: nodes[index % nodes.length].name, containers, ...rules[workload % 4] },
+        };
+      }
       return pMap(
         Array(count).keys(),
         (index) => cluster.create("/api/v1/namespaces/default/pods", pod(index)).then(() => undefined),

@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { setImmediate } from "node:timers/promises";
 import pRetry from "p-retry";
 import { ApiError, hasStatus, UserError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
@@ -8,8 +9,8 @@ import type { ClusterAddress } from "./address.ts";
 import { type Collection, groupOf, isCustomGroup, NAMESPACES, NODES, pathOf } from "./collections.ts";
 import { type KubeObject, nameOf } from "./objects.ts";
 import { guardedPatch, unkeptFields } from "./patch.ts";
-import { decodePage, decodeWrittenNode, type Page, PROTOBUF, readsProtobuf } from "./protobuf.ts";
-import { type Request, Transport } from "./transport.ts";
+import { decodeListHead, decodePage, decodeWrittenNode, type Page, PROTOBUF, readsProtobuf } from "./protobuf.ts";
+import { type Answer, type Request, Transport } from "./transport.ts";
 
 const PAGE_SIZE = 1000;
 
@@ -165,15 +166,22 @@ export class KubeApi {
 
   async #listPages<T extends KubeObject>(collection: Collection, { keep, ...selectors }: ListOptions<T>): Promise<T[]> {
     const accept = readsProtobuf(collection.kind) ? PROTOBUF : undefined;
+    const ask = (token?: string): Promise<Answer> =>
+      this.#transport.send({
+        path: pathOf(collection),
+        query: { ...selectors, limit: PAGE_SIZE, continue: token },
+        accept,
+      });
     const objects: T[] = [];
-    let token: string | undefined;
-    do {
-      const query = { ...selectors, limit: PAGE_SIZE, continue: token };
-      const { bytes } = await this.#transport.send({ path: pathOf(collection), query, accept });
-      const page = (accept ? decodePage(collection.kind, bytes) : JSON.parse(bytes.toString())) as Page<T>;
+    for (let next: Promise<Answer> | undefined = ask(); next;) {
+      const { bytes }: Answer = await next;
+      const head = (accept ? decodeListHead(bytes) : JSON.parse(bytes.toString())) as Page<T>;
+      next = head.metadata?.continue ? ask(head.metadata.continue) : undefined;
+      // The request goes out first, so that the server makes the next page while this one is decoded.
+      if (next) await Promise.race([next, setImmediate()]);
+      const page = accept ? (decodePage(collection.kind, bytes) as Page<T>) : head;
       for (const object of page.items ?? []) if (keep?.(object) ?? true) objects.push(object);
-      token = page.metadata?.continue;
-    } while (token);
+    }
     return objects;
   }
 }

@@ -151,7 +151,12 @@ export interface Workload extends KubeObject {
     updateStrategy?: { type?: string };
     template: { metadata?: { labels?: Labels }; spec: TemplateSpec };
   };
-  status?: { updatedNumberScheduled?: number; currentNumberScheduled?: number; desiredNumberScheduled?: number; updateRevision?: string };
+  status?: {
+    updatedNumberScheduled?: number;
+    currentNumberScheduled?: number;
+    desiredNumberScheduled?: number;
+    updateRevision?: string;
+  };
 }
 
 export interface PersistentVolume extends KubeObject {

@@ -9,6 +9,7 @@ const { root } = protobuf.parse(`
   syntax = "proto3";
   message Status { string message = 3; }
   message ListMeta { string continue = 3; }
+  message ListHead { ListMeta metadata = 1; }
   message Time { int64 seconds = 1; }
   message Quantity { string text = 1; }
   message Owner { string kind = 1; string name = 3; string uid = 4; bool controller = 6; }
@@ -90,6 +91,11 @@ export interface Page<T> {
 
 export function readsProtobuf(kind: string): boolean {
   return kind === "Node" || kind === "Pod";
+}
+
+/** A page without its items. */
+export function decodeListHead(body: Buffer): Page<never> {
+  return decodeAs(root.lookupType("ListHead"), body) as Page<never>;
 }
 
 export function decodePage(kind: string, body: Buffer): Page<KubeObject> {
