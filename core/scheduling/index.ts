@@ -6,7 +6,7 @@
  * storageclasses.storage.k8s.io.
  */
 export { daemonObstacle } from "./daemons.ts";
-export { predict, type Change } from "./predict.ts";
+export { predict } from "./predict.ts";
 export { readClusterState } from "./read.ts";
 export { Scheduler } from "./scheduler.ts";
 export type { Claim, ClusterState } from "./state.ts";

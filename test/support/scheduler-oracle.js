@@ -100,7 +100,10 @@ class Trial {
     for (let failures = 0; failures < waiting.length;) {
       const pod = waiting.shift();
       if (await this.#launch(pod, wishes?.get(pod))) [hasPlaced, failures] = [true, 0];
-      else if (hasPeers(pod)) [failures] = [failures + 1, waiting.push(pod)];
+      else if (hasPeers(pod)) {
+        waiting.push(pod);
+        failures++;
+      }
     }
     return hasPlaced;
   }
@@ -148,6 +151,15 @@ async function bearsOut(trial, when, fates, own) {
   );
 }
 
+/**
+ * A workload is harmed if more of its pods are Pending with the change than without it. Where berth says otherwise,
+ * that is chance if the scheduler bears the model out once it is led to the same nodes, and else a broken rule.
+ *
+ * - `isMissed`, `isUnlucky`: berth did not name a harmed workload, by a broken rule or by chance.
+ * - `isSilent`: there was harm, and berth named no workload at all.
+ * - `isRefusedWrongly`: berth said "nowhere", and there was no harm. Chance is no excuse.
+ * - `blamesWrongly`: it said so of some workload that was not harmed.
+ */
 async function judge(trial, { outcomes: all, fates }) {
   const { seed, nodes, pods } = trial.scenario;
   const byName = new Map([...trial.found].map(([pod, { name }]) => [name, pod]));
@@ -184,7 +196,7 @@ async function judge(trial, { outcomes: all, fates }) {
 export async function tryScenarios(stage, scenarios) {
   const trials = scenarios.map((scenario) => new Trial(stage, scenario));
   await Promise.all(trials.map((trial) => trial.start()));
-  const said = await askBerth((stage.berth ??= new KubeApi({ kubeconfig: stage.cluster.kubeconfig })), scenarios);
+  const said = await askBerth(new KubeApi({ kubeconfig: stage.cluster.kubeconfig }), scenarios);
   const results = await Promise.all(trials.map((trial) => judge(trial, said)));
   await stage.clear(scenarios);
   return results;

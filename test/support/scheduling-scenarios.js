@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 // Random little clusters, each with a change. Nodes, namespaces and label keys bear the scenario's name, so that many
 // can share one scheduler.
 
-export const ZONE = "topology.kubernetes.io/zone";
+const ZONE = "topology.kubernetes.io/zone";
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 const VALUES = { zone: ["a", "b", "c"], disk: ["ssd", "hdd"], rank: ["1", "2", "3"] };
 
