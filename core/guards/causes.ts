@@ -82,7 +82,7 @@ export function cureFor({ rule, details, poolSetting }: Cause, target: string, o
   }
   const edits: Partial<Record<Rule, string>> = {
     nodeSelector: `, or first change the selector of ${target}`,
-    namespaceSelector: `, or first annotate the namespace with openshift.io/node-selector=""`,
+    namespaceSelector: `, or first empty the namespace's selector (on OpenShift, annotate it openshift.io/node-selector="")`,
   };
   return `${otherwise}. Or leave the labels as they are${edits[rule] ?? ""}.`;
 }
