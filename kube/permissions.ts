@@ -22,14 +22,24 @@ function permissionText({ verb, collection: { resource, namespace }, subresource
   return `${verb} ${resource}${subresource ? `/${subresource}` : ""}${namespace ? ` in ${namespace}` : ""}`;
 }
 
+/** `manifest` is the file in `templates/rbac/` that gives a missing permission. */
+export function howToGrant(manifest: string): string {
+  return `If the identity has berth's roles, apply this version's pulumi-berth/templates/rbac/${manifest} again.`;
+}
+
 /** Asks before the first write, so that a run does not stop halfway for want of a permission. */
-export async function requirePermissions(api: KubeApi, permissions: readonly Permission[]): Promise<void> {
+export async function requirePermissions(
+  api: KubeApi,
+  permissions: readonly Permission[],
+  manifest?: string,
+): Promise<void> {
   const granted = await Promise.all(permissions.map((permission) => isGranted(api, permission)));
   const missing = [...new Set(permissions.filter((_, index) => !granted[index]).map(permissionText))];
   if (missing.length === 0) return;
   const { context } = await api.identity();
   throw new UserError(
     "permission",
-    `A permission is missing: the identity of context "${context}" may not ${missing.join(", ")}. Nothing was written.`,
+    `A permission is missing: the identity of context "${context}" may not ${missing.join(", ")}. Nothing was written.` +
+      (manifest ? `\n${howToGrant(manifest)}` : ""),
   );
 }

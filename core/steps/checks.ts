@@ -1,5 +1,6 @@
 import { UserError } from "../../base/errors.ts";
 import { unlessForbidden } from "../../kube/api.ts";
+import { howToGrant } from "../../kube/permissions.ts";
 import { type Catalog, type CodeOf, type Finding, makersOf, type Words } from "../report/finding.ts";
 
 const READER = "reader.yaml";
@@ -12,11 +13,10 @@ export interface Skip {
   manifest: string;
 }
 
-function cureFor({ manifest }: Skip): string {
-  return `If the identity has berth's roles, apply this version's pulumi-berth/templates/rbac/${manifest} again.`;
-}
-
-const words = (skip: Skip): Words => ({ message: `Skipped ${skip.check}. ${skip.reason}`, cure: cureFor(skip) });
+const words = (skip: Skip): Words => ({
+  message: `Skipped ${skip.check}. ${skip.reason}`,
+  cure: howToGrant(skip.manifest),
+});
 
 export const CHECK_FINDINGS = {
   skippedCheck: { level: "warning", topic: "skipped", words },
@@ -49,5 +49,5 @@ export class Checks {
 export function assertNoSafetyCheckSkipped(findings: readonly Finding[]): void {
   const skipped = findings.find(({ code }) => code === ("skippedSafetyCheck" satisfies CheckCode));
   const skip = skipped?.values as Skip | undefined;
-  if (skip) throw new UserError("permission", `${skip.reason}\n${cureFor(skip)}`);
+  if (skip) throw new UserError("permission", `${skip.reason}\n${howToGrant(skip.manifest)}`);
 }

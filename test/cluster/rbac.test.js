@@ -114,6 +114,8 @@ describe("the identities of docs/permissions.md, running the scripts of the work
   it("let the deployer apply", async () => {
     assert.doesNotMatch(await succeeds(runStep("berth-up.yml", "Apply", "deployer")), /Skipped|forbidden/i);
     assert.equal((await cluster.node("infra-1")).metadata.labels["hpe.com/usenode"], "true");
+    const canEvict = ["auth", "can-i", "--context", CONTEXT, "create", "pods", "--subresource", "eviction"];
+    assert.equal((await stack.run("kubectl", canEvict, as("deployer"))).stdout, "yes");
   });
 
   it("let the reader run status and init", async () => {

@@ -61,7 +61,7 @@ async function askFirst(api: KubeApi, going: readonly Pod[], yes = false): Promi
     collection: within(each, PODS),
     subresource: "eviction",
   }));
-  await requirePermissions(api, toEvict);
+  await requirePermissions(api, toEvict, "deployer.yaml");
   if (!yes && !(await confirm(`Evict ${count(going.length, "pod")}, one at a time?`)))
     throw new UserError("cancelled", "Nothing was evicted. Answer yes, or add --yes.");
 }
