@@ -65,10 +65,10 @@ export const GUARD_FINDINGS = {
   },
   failureDomainChanges: {
     level: "warning",
-    topic: "ceph",
-    words: ({ key }: { key: string }) => ({
-      message: `Rook builds Ceph's failure domains from the label ${key}, which changes under these daemons`,
-      cure: "The CRUSH map may then no longer match the nodes, and data may move. Leave the label as it is, or check ceph osd tree before and after.",
+    topic: "topology",
+    words: ({ addOn, key }: { addOn: string; key: string }) => ({
+      message: `${addOn} builds its failure domains from the label ${key}, which changes under these daemons`,
+      cure: "Its data may then move, or no longer be spread as it assumes. Leave the label as it is, or check its topology before and after.",
     }),
   },
   taintOutlivesToleration: {

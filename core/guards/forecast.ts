@@ -21,6 +21,9 @@ export interface Forecast {
   driverOf(workload: Workload): string | undefined;
   /** Whether the pod only goes where others of the add-on go, and so needs no node of its own. */
   isFollower(pod: Pod): boolean;
+  /** Whether the pod keeps a copy of the add-on's data, and whether a node label says how those copies are spread. */
+  holdsData(pod: Pod): boolean;
+  isFailureDomain(key: string): boolean;
 }
 
 /** The workloads that get new pods. */

@@ -41,7 +41,7 @@ export async function readImpactInput(
   const { changes, forecasts } = proposal;
   const narrowing = changes.filter(narrows);
   const restartsPods = forecasts.some((forecast) => restarting(forecast).length > 0);
-  if (!restartsPods && (narrowing.length === 0 || (await isUnfelt(api, narrowing, changes)))) return undefined;
+  if (!restartsPods && (narrowing.length === 0 || (await isUnfelt(api, narrowing, changes, forecasts)))) return undefined;
 
   const restingPods = forecasts.flatMap((forecast) => forecast.restingPods);
   const [state, storage, volumesAtStake = [], machineConfigPools = [], budgets] = await Promise.all([

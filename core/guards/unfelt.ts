@@ -3,7 +3,7 @@ import { DAEMON_SETS, PERSISTENT_VOLUMES } from "../../kube/collections.ts";
 import { MACHINE_CONFIG_POOLS, type SelectsNodes } from "../../kube/machine-config-pools.ts";
 import { nameOf, type PersistentVolume, type PodSpec, type Workload } from "../../kube/objects.ts";
 import { FEW_NODES, podsOn } from "../../kube/pods.ts";
-import { isFailureDomain } from "./failure-domains.ts";
+import type { Forecast } from "./forecast.ts";
 import { changedKeysOf, namesAnyOf, newTaintsOf, type NodeChange } from "./node-changes.ts";
 
 const NO_NODE_YET = "";
@@ -37,10 +37,11 @@ export async function isUnfelt(
   api: KubeApi,
   narrowing: readonly NodeChange[],
   all: readonly NodeChange[],
+  forecasts: readonly Forecast[],
 ): Promise<boolean> {
   if (narrowing.length >= FEW_NODES || narrowing.some((change) => newTaintsOf(change).length > 0)) return false;
   const keys = [...new Set(narrowing.flatMap(changedKeysOf))];
-  if (keys.some(isFailureDomain)) return false;
+  if (keys.some((key) => forecasts.some((forecast) => forecast.isFailureDomain(key)))) return false;
   if (all.some(({ before }) => keys.some((key) => Object.hasOwn(before.metadata.labels ?? {}, key)))) return false;
   const nodes = narrowing.map(({ before }) => nameOf(before));
   const rules = await unlessForbidden(readRules(api, nodes));

@@ -7,10 +7,13 @@ import { covers, tolerationText } from "../../../kube/taints.ts";
 import type { Discovery } from "./discover.ts";
 import type { Route } from "./route.ts";
 import { type Wanted, wantedOn } from "./wanted.ts";
-import { driverServedBy, followsCeph, type OdfWorkload, type Part, partOf, partOfPod } from "./workloads.ts";
+import { driverServedBy, followsCeph, holdsData, type OdfWorkload, type Part, partOf, partOfPod } from "./workloads.ts";
 
 /** The spec that a part's next pods get. It is the very same one if they are not going to be replaced. */
 export type SpecAfter = (part: Part | undefined, spec: PodSpec) => PodSpec;
+
+/** The node labels that Rook builds a daemon's CRUSH location from. */
+const CRUSH_LABEL = /^topology\.rook\.io\/|^(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region)$/;
 
 interface Shift {
   wanted: readonly Toleration[];
@@ -66,7 +69,7 @@ export function specsAfter(
 /** A mon or an OSD that is scaled down for maintenance has no pod, and must be able to come back all the same. */
 function restingPods(workloads: readonly OdfWorkload[]): Pod[] {
   return workloads
-    .filter(({ metadata, spec }) => spec.replicas === 0 && /^rook-ceph-(mon|osd)-/.test(metadata.name))
+    .filter((workload) => workload.spec.replicas === 0 && holdsData(workload))
     .map(({ kind, metadata, spec: { template } }) => ({
       metadata: {
         ...metadata,
@@ -96,6 +99,8 @@ export function forecastOf(
     specAfter: (pod) => specAfter(partOfPod(pod, workloads), pod.spec),
     driverOf: driverServedBy,
     isFollower: followsCeph,
+    holdsData,
+    isFailureDomain: (key) => CRUSH_LABEL.test(key),
   };
 }
 

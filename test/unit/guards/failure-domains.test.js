@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { findings, node, pod, relabelled, same } from "../../support/impact.js";
 
 const ZONE = "topology.kubernetes.io/zone";
-const daemon = (type, on) => pod(`rook/rook-ceph-${type}-a`, on, {}, { labels: { app: `rook-ceph-${type}` } });
+const daemon = (type, on) => pod(`odf/rook-ceph-${type}-a`, on);
 const objects = { Pod: [daemon("osd", "a"), daemon("mon", "a"), daemon("mgr", "b")] };
 
 describe("a label that Ceph's failure domains come from", () => {
   const WARNED = [
-    "warning failureDomainChanges: Deployment rook/rook-ceph-osd-a, 1 pod on a; Deployment rook/rook-ceph-mon-a, 1 pod on a",
+    "warning failureDomainChanges: Deployment odf/rook-ceph-osd-a, 1 pod on a; Deployment odf/rook-ceph-mon-a, 1 pod on a",
   ];
   const CHANGES = [
     [{ [ZONE]: "1" }, { [ZONE]: "default" }],
