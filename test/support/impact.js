@@ -10,7 +10,7 @@ import { inWords } from "../../planner/findings.ts";
 export const TAINT = { key: "x", effect: "NoSchedule" };
 export const EVICTING = { key: "x", effect: "NoExecute" };
 export const X = { key: "x", operator: "Exists" };
-export const READY = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
+const READY = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
 
 export function metadataOf(id) {
   const [namespace, name] = id.split("/");
