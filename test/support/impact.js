@@ -69,7 +69,7 @@ export function mockApi(objects, listed = []) {
         (onNode === undefined || (object.spec.nodeName ?? "") === onNode),
     );
   }
-  return { list };
+  return { list, request: async () => ({ metadata: {} }) };
 }
 
 /**
