@@ -1,5 +1,5 @@
 // Builds the package into dist/. npm runs this as `prepare`: after an install in a checkout, and for a git URL.
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 
@@ -9,5 +9,8 @@ if (existsSync("tsconfig.build.json")) {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   rmSync("dist", { recursive: true, force: true });
   await bundleAll(process.cwd());
-  execFileSync(process.execPath, [tsc, "--project", "tsconfig.build.json"], { stdio: ["ignore", 2, 2] });
+  const { status } = spawnSync(process.execPath, [tsc, "--project", "tsconfig.build.json"], {
+    stdio: ["ignore", 2, 2],
+  });
+  process.exitCode = status ?? 1;
 }

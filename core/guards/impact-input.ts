@@ -1,4 +1,5 @@
 import type { KubeApi } from "../../kube/api.ts";
+import { PERSISTENT_VOLUMES } from "../../kube/collections.ts";
 import { MACHINE_CONFIG_POOLS, type SelectsNodes } from "../../kube/machine-config-pools.ts";
 import { nameOf, type PersistentVolume, type Workload } from "../../kube/objects.ts";
 import { type ClusterState, readClusterState } from "../scheduling/index.ts";
@@ -6,9 +7,8 @@ import type { Checks } from "../steps/checks.ts";
 import { readStorageObjects, type StorageObjects } from "../storage/index.ts";
 import { type Budget, readBudgets } from "./budgets.ts";
 import { type Forecast, restarting } from "./forecast.ts";
-import { changesLabels, evictingTaintsOf, narrows, type NodeChange } from "./node-changes.ts";
+import { changesLabels, evictingTaintsOf, lostKeysOf, namesAnyOf, narrows, type NodeChange } from "./node-changes.ts";
 import { isUnfelt } from "./unfelt.ts";
-import { readVolumesAtStake } from "./volume-labels.ts";
 
 /** What berth is about to do, as far as a pod can feel it. */
 export interface Proposal {
@@ -32,6 +32,14 @@ export interface ImpactInput extends Proposal {
   budgets: readonly Budget[];
 }
 
+/** A volume counts even if no pod uses it just now: its workload may be scaled down, or run by the clock. */
+async function readVolumesAtStake(api: KubeApi, changes: readonly NodeChange[]): Promise<PersistentVolume[]> {
+  const keys = lostKeysOf(changes);
+  const keep = ({ spec, status }: PersistentVolume): boolean =>
+    !!spec.claimRef && !["Released", "Failed"].includes(status?.phase ?? "") && namesAnyOf(keys, spec.nodeAffinity);
+  return keys.length > 0 ? api.list(PERSISTENT_VOLUMES, { keep }) : [];
+}
+
 /** Reads only what this proposal calls for, all side by side. Undefined if it can hurt nothing. */
 export async function readImpactInput(
   api: KubeApi,
@@ -41,7 +49,8 @@ export async function readImpactInput(
   const { changes, forecasts } = proposal;
   const narrowing = changes.filter(narrows);
   const restartsPods = forecasts.some((forecast) => restarting(forecast).length > 0);
-  if (!restartsPods && (narrowing.length === 0 || (await isUnfelt(api, narrowing, changes, forecasts)))) return undefined;
+  if (!restartsPods && (narrowing.length === 0 || (await isUnfelt(api, narrowing, changes, forecasts))))
+    return undefined;
 
   const restingPods = forecasts.flatMap((forecast) => forecast.restingPods);
   const [state, storage, volumesAtStake = [], machineConfigPools = [], budgets] = await Promise.all([

@@ -34,6 +34,14 @@ export function changedKeysOf({ before, after }: NodeChange): string[] {
   return was === is ? [] : Object.keys({ ...was, ...is }).filter((key) => was[key] !== is[key]);
 }
 
+/** The keys of the labels that go, or get another value. */
+export function lostKeysOf(changes: Iterable<NodeChange>): string[] {
+  const keys = [...changes].flatMap((change) =>
+    changedKeysOf(change).filter((key) => change.before.metadata.labels?.[key] !== undefined),
+  );
+  return [...new Set(keys)];
+}
+
 /** Whether one of these label keys stands anywhere in some selectors or other rules. */
 export function namesAnyOf(keys: readonly string[], rules: unknown): boolean {
   const text = JSON.stringify(rules ?? null);

@@ -1,30 +1,12 @@
-import type { KubeApi } from "../../kube/api.ts";
-import { PERSISTENT_VOLUMES } from "../../kube/collections.ts";
-import { nameOf, type PersistentVolume, type Pod } from "../../kube/objects.ts";
+import { nameOf, type Pod } from "../../kube/objects.ts";
 import { matchesNode } from "../../kube/scheduling.ts";
 import { type Finding, gather } from "../report/finding.ts";
 import { nameSubject, nodeSubject } from "../report/subject.ts";
 import { claimsOf, lostTopology } from "../scheduling/index.ts";
 import { about, type GuardCode } from "./findings.ts";
 import type { ImpactInput } from "./impact-input.ts";
-import { changedKeysOf, namesAnyOf, type NodeChange } from "./node-changes.ts";
+import { lostKeysOf, namesAnyOf } from "./node-changes.ts";
 import { byValues } from "./subjects.ts";
-
-/** The keys of the labels that go, or get another value. */
-function lostKeysOf(changes: Iterable<NodeChange>): string[] {
-  const keys = [...changes].flatMap((change) =>
-    changedKeysOf(change).filter((key) => change.before.metadata.labels?.[key] !== undefined),
-  );
-  return [...new Set(keys)];
-}
-
-/** A volume counts even if no pod uses it just now: its workload may be scaled down, or run by the clock. */
-export async function readVolumesAtStake(api: KubeApi, changes: readonly NodeChange[]): Promise<PersistentVolume[]> {
-  const keys = lostKeysOf(changes);
-  const keep = ({ spec, status }: PersistentVolume): boolean =>
-    !!spec.claimRef && !["Released", "Failed"].includes(status?.phase ?? "") && namesAnyOf(keys, spec.nodeAffinity);
-  return keys.length > 0 ? api.list(PERSISTENT_VOLUMES, { keep }) : [];
-}
 
 /** Bound volumes that some node can reach today, and none afterwards. Those of `refused` pods are told of already. */
 export function findUnreachableVolumes(input: ImpactInput, refused: readonly Pod[]): Finding<GuardCode>[] {

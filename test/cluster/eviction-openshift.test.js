@@ -9,8 +9,9 @@ import { serveKubelet } from "../../sandbox/stand-ins/machine-config-kubelets.ts
 import { MachineConfigOperator } from "../../sandbox/stand-ins/machine-config.ts";
 import { berth } from "../support/berth.js";
 import { until } from "../support/cluster.js";
-import { hasRealCrds, realCrd } from "../support/cluster-crds.js";
+import { hasRealCrds, realMachineConfigCrd } from "../support/cluster-crds.js";
 import {
+  addPodUnderBudget,
   configz,
   DEFAULT_SIGNALS,
   evictionStack,
@@ -49,26 +50,9 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     await settle();
   }
 
-  /** No controller runs here, so the budget allows nothing. Gives a function that deletes the pod. */
-  async function addPodUnderBudget(nodeName) {
-    const [metadata, namespace] = [{ name: "held" }, "/api/v1/namespaces/default"];
-    const spec = { nodeName, serviceAccountName: "held", containers: [{ name: "main", image: "none" }] };
-    await cluster.create(`${namespace}/serviceaccounts`, { metadata });
-    await cluster.create(`${namespace}/pods`, { metadata, spec });
-    await cluster.patch(`${namespace}/pods/held/status`, { status: { phase: "Running" } });
-    await cluster.create("/apis/policy/v1/namespaces/default/poddisruptionbudgets", {
-      metadata,
-      spec: { selector: {} },
-    });
-    return () => cluster.delete(`${namespace}/pods/held`, { gracePeriodSeconds: 0 });
-  }
-
   before(async () => {
     cluster = await startTunnelledCluster({ controllers: false });
-    await createMachineConfigCrds(
-      cluster.plane.api,
-      hasRealCrds ? (kind) => realCrd(`openshift-${kind.toLowerCase()}`) : undefined,
-    );
+    await createMachineConfigCrds(cluster.plane.api, realMachineConfigCrd);
     for (const name of [...INFRA, ...WORKERS]) {
       const roles = ["worker", name.replace(/-.*/, "")].map((role) => [`node-role.kubernetes.io/${role}`, ""]);
       const settings = () => ({ ...operator.booted.get(name), ...overrides });
@@ -112,7 +96,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     }
 
     await assertRefused(stack.up);
-    const removePod = await addPodUnderBudget("infra-2");
+    const removePod = await addPodUnderBudget(cluster, "infra-2");
     const up = await stack.up(consent).finally(removePod);
     assert.ok(up.ok, up.output);
     assert.match(up.output, /PodDisruptionBudget default\/held allows no disruption.*default\/held on infra-2/);

@@ -20,7 +20,7 @@ function fileFor(kind, release) {
   return `cephcsi-${kind.toLowerCase()}-${release.number >= 419 ? "main" : "v0.2.0-v1alpha1"}`;
 }
 
-export function realCrd(file) {
+function realCrd(file) {
   return parse(readFileSync(join(folder, `${file}.crd.yaml`), "utf8"));
 }
 
@@ -35,3 +35,6 @@ export function realSchemas(kind, release) {
   }
   return schemas.get(file);
 }
+
+/** Gives the CRD of a KubeletConfig or a MachineConfigPool. Missing where the real ones are not at hand. */
+export const realMachineConfigCrd = hasRealCrds ? (kind) => realCrd(`openshift-${kind.toLowerCase()}`) : undefined;

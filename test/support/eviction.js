@@ -108,3 +108,17 @@ export function evictionStack(
   const up = async (pools, options) => apply(await plan(pools), options);
   return { run, messages, plan, planDestroy, apply, up, destroy: async () => apply(await planDestroy()) };
 }
+
+/** With no controller running, the budget allows nothing. Gives a function that deletes the pod. */
+export async function addPodUnderBudget(cluster, nodeName) {
+  const [metadata, namespace] = [{ name: "held" }, "/api/v1/namespaces/default"];
+  const spec = { nodeName, serviceAccountName: "held", containers: [{ name: "main", image: "none" }] };
+  await cluster.create(`${namespace}/serviceaccounts`, { metadata });
+  await cluster.create(`${namespace}/pods`, { metadata, spec });
+  await cluster.patch(`${namespace}/pods/held/status`, { status: { phase: "Running" } });
+  await cluster.create("/apis/policy/v1/namespaces/default/poddisruptionbudgets", {
+    metadata,
+    spec: { selector: {} },
+  });
+  return () => cluster.delete(`${namespace}/pods/held`, { gracePeriodSeconds: 0 });
+}
