@@ -39,7 +39,7 @@ const TEXTS: Readonly<Record<string, (fields: Fields) => unknown>> = {
 function isShallowEqual(a: object, b: object | undefined): boolean {
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, index) => item === b[index]);
   for (const key in a) if ((a as Fields)[key] !== (b as Fields | undefined)?.[key]) return false;
-  for (const key in b) if (!(key in a)) return false;
+  for (const key in b) if (!Object.hasOwn(a, key)) return false;
   return b !== undefined;
 }
 

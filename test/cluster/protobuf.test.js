@@ -102,14 +102,13 @@ describe("lists in protobuf", () => {
       initContainers: named("i", spec.initContainers),
     };
     const differences = { nodeSelector: { a: "c" }, tolerations: spec.tolerations.slice(1) };
-    await cluster.create("/api/v1/namespaces/default/pods", { metadata: { name: "p" }, spec: full });
-    await cluster.create("/api/v1/namespaces/default/pods", {
-      metadata: { name: "q" },
-      spec: { ...full, ...differences },
-    });
+    const oneKeyMore = { nodeSelector: { ...spec.nodeSelector, constructor: "x" } };
+    for (const [name, own] of Object.entries({ o: oneKeyMore, p: {}, q: differences })) {
+      await cluster.create("/api/v1/namespaces/default/pods", { metadata: { name }, spec: { ...full, ...own } });
+    }
 
     const api = new KubeApi({ kubeconfig: cluster.kubeconfig });
-    const [[node], [pod, next], json] = await Promise.all([api.list(NODES), api.list(PODS), cluster.node("n")]);
+    const [[node], [, pod, next], json] = await Promise.all([api.list(NODES), api.list(PODS), cluster.node("n")]);
     assert.deepEqual(pod.spec, spec);
     assert.deepEqual(next.spec, { ...spec, ...differences });
     assert.equal(next.spec.affinity, pod.spec.affinity, "what two pods have in common is kept once");
