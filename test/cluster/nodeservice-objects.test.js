@@ -24,15 +24,12 @@ const linesOf = (changes) => changes.map((change) => `${change.object.kind} ${ch
 
 describe("the nodeservice's objects", () => {
   let cluster, nodeservice;
-  const editPod = (spec) =>
-    cluster.kubectl(
-      "-n",
-      "hpe-nodesvc",
-      "patch",
-      "ds/nodeservice",
-      "-p",
-      JSON.stringify({ spec: { template: { spec } } }),
-    );
+  /** Waits for the rollout, so that the controller does not get the next template in the middle of it. */
+  async function editPod(spec) {
+    const patch = JSON.stringify({ spec: { template: { spec } } });
+    await cluster.kubectl("-n", "hpe-nodesvc", "patch", "ds/nodeservice", "-p", patch);
+    await cluster.settled();
+  }
   const bundles = async () =>
     (await cluster.list(CONFIG_MAPS)).map(({ metadata }) => metadata.name).filter((name) => name.includes("agent"));
 

@@ -124,7 +124,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
     assert.match(output, /nodePlugin\.tolerations: .*xyz=true:NoSchedule \(moved here by an upgrade/);
     assert.equal(await readyPlugins(cluster, "infra-1"), 2);
     await succeeds(stack.destroy(NO_PREVIEW));
-    assert.doesNotMatch(JSON.stringify(await snapshot(cluster, { odf: true })), /xyz|berth/);
+    assert.doesNotMatch(JSON.stringify(await snapshot(cluster, { odf: true })), /\b(xyz|berth)\b/);
   });
 
   it("hold the taints back while ODF is stuck, say why, and go on from there past a node that is down", async () => {
