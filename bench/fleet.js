@@ -97,7 +97,7 @@ export async function startFleet() {
       );
       await writeFile(
         join(stack.directory, "Pulumi.yaml"),
-        "name: berth\nruntime: { name: nodejs, options: { typescript: false } }\n",
+        "name: berth\nmain: index.ts\nruntime: { name: nodejs, options: { typescript: false } }\n",
       );
       return stack;
     },
