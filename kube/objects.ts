@@ -191,6 +191,15 @@ export function nameOf(object: KubeObject): string {
   return object.metadata.name;
 }
 
+export function fullName({ metadata }: KubeObject): string {
+  return `${metadata.namespace ?? ""}/${metadata.name}`;
+}
+
+/** Whether a volume is still its claim's. A retained one goes on naming the claim that it once had. */
+export function isClaimed({ spec, status }: PersistentVolume): boolean {
+  return !!spec.claimRef && !["Released", "Failed"].includes(status?.phase ?? "");
+}
+
 export function byName<T extends KubeObject>(objects: readonly T[]): Map<string, T> {
   return new Map(objects.map((object) => [nameOf(object), object]));
 }

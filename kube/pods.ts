@@ -19,10 +19,6 @@ export async function podsOn(api: KubeApi, nodes: ReadonlySet<string>): Promise<
   return (await pMap(selectors, (fieldSelector) => api.list(PODS, { fieldSelector, keep }))).flat();
 }
 
-export function podName({ metadata }: Pod): string {
-  return `${metadata.namespace ?? ""}/${metadata.name}`;
-}
-
 export function controllerKind({ metadata }: Pod): string | undefined {
   return metadata.ownerReferences?.find(({ controller }) => controller)?.kind;
 }

@@ -1,13 +1,13 @@
 import type { KubeApi } from "../../kube/api.ts";
 import { collection } from "../../kube/collections.ts";
-import { isReady, type KubeObject, type LabelSelector, type Pod } from "../../kube/objects.ts";
+import { fullName, isReady, type KubeObject, type LabelSelector, type Pod } from "../../kube/objects.ts";
 import { podsOn } from "../../kube/pods.ts";
 import { selects } from "../../kube/selectors.ts";
 import type { Finding } from "../report/finding.ts";
 import { workloadOf } from "../scheduling/index.ts";
 import type { Checks } from "../steps/checks.ts";
 import { about, type GuardCode } from "./findings.ts";
-import { byValues, byWorkload, fullName, nodeOfPod } from "./subjects.ts";
+import { byValues, byWorkload, nodeOfPod } from "./subjects.ts";
 
 const BUDGETS = collection("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
 const CHECK = "the check of disruption budgets";

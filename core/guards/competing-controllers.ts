@@ -1,7 +1,7 @@
 import { valueAt } from "../../base/json.ts";
 import type { KubeApi } from "../../kube/api.ts";
 import { collection } from "../../kube/collections.ts";
-import { type KubeObject, nameOf } from "../../kube/objects.ts";
+import { fullName, type KubeObject, nameOf } from "../../kube/objects.ts";
 import { AKS_POOL_LABEL } from "../../kube/well-known.ts";
 import { isSame, read } from "../overlay/access.ts";
 import type { Edit } from "../overlay/merge.ts";
@@ -53,9 +53,7 @@ export function findCompetingControllers(
   objects: readonly PlannedObject[],
   machines: readonly KubeObject[],
 ): Finding<GuardCode>[] {
-  const wishes = new Map(
-    machines.map((machine) => [`${machine.metadata.namespace ?? ""}/${nameOf(machine)}`, nodeAsMachineWants(machine)]),
-  );
+  const wishes = new Map(machines.map((machine) => [fullName(machine), nodeAsMachineWants(machine)]));
   const findings = objects.flatMap((object): Finding<GuardCode>[] => {
     const subjects = object.edits.length > 0 ? [objectSubject(object.source, object.before)] : [];
     const tool = subjects.length > 0 && gitOpsTool(object.before);

@@ -1,4 +1,4 @@
-import { nameOf, type PodSpec, type Taint, type Workload } from "../../kube/objects.ts";
+import { fullName, nameOf, type PodSpec, type Taint, type Workload } from "../../kube/objects.ts";
 import { blockingTaints } from "../../kube/scheduling.ts";
 import { taintText } from "../../kube/taints.ts";
 import { type Finding, gather } from "../report/finding.ts";
@@ -10,7 +10,7 @@ import { about, type GuardCode } from "./findings.ts";
 import { forecastFor } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
 import type { NodeChange } from "./node-changes.ts";
-import { byValues, fullName } from "./subjects.ts";
+import { byValues } from "./subjects.ts";
 
 /** Where a DaemonSet's pods are admitted, now and after the change. */
 export interface Reach {

@@ -1,7 +1,7 @@
 import type { KubeApi } from "../../kube/api.ts";
 import { PERSISTENT_VOLUMES } from "../../kube/collections.ts";
 import { MACHINE_CONFIG_POOLS, type SelectsNodes } from "../../kube/machine-config-pools.ts";
-import { nameOf, type PersistentVolume, type Workload } from "../../kube/objects.ts";
+import { isClaimed, nameOf, type PersistentVolume, type Workload } from "../../kube/objects.ts";
 import { type ClusterState, readClusterState } from "../scheduling/index.ts";
 import type { Checks } from "../steps/checks.ts";
 import { readStorageObjects, type StorageObjects } from "../storage/index.ts";
@@ -35,8 +35,7 @@ export interface ImpactInput extends Proposal {
 /** A volume counts even if no pod uses it just now: its workload may be scaled down, or run by the clock. */
 async function readVolumesAtStake(api: KubeApi, changes: readonly NodeChange[]): Promise<PersistentVolume[]> {
   const keys = lostKeysOf(changes);
-  const keep = ({ spec, status }: PersistentVolume): boolean =>
-    !!spec.claimRef && !["Released", "Failed"].includes(status?.phase ?? "") && namesAnyOf(keys, spec.nodeAffinity);
+  const keep = (volume: PersistentVolume): boolean => isClaimed(volume) && namesAnyOf(keys, volume.spec.nodeAffinity);
   return keys.length > 0 ? api.list(PERSISTENT_VOLUMES, { keep }) : [];
 }
 

@@ -1,4 +1,4 @@
-import { nameOf, type Pod } from "../../kube/objects.ts";
+import { fullName, nameOf, type Pod } from "../../kube/objects.ts";
 import { wantsNode } from "../../kube/scheduling.ts";
 import type { Finding } from "../report/finding.ts";
 import type { Obstacle } from "../scheduling/index.ts";
@@ -9,7 +9,7 @@ import { evictingTaintFor } from "./evictions.ts";
 import { about, type GuardCode } from "./findings.ts";
 import type { ImpactInput } from "./impact-input.ts";
 import type { NodeChange } from "./node-changes.ts";
-import { byValues, byWorkload, fullName, nodeOfPod } from "./subjects.ts";
+import { byValues, byWorkload, nodeOfPod } from "./subjects.ts";
 
 /** A driver's node plugin that leaves one node, with nothing to take its place. */
 export interface Loss {

@@ -1,25 +1,15 @@
-import { type KubeObject, nameOf, type Pod } from "../../kube/objects.ts";
+import { nameOf, type Pod } from "../../kube/objects.ts";
 import { podSubject, type Subject } from "../report/subject.ts";
-import { workloadOf } from "../scheduling/index.ts";
+import { workloadsOf } from "../scheduling/index.ts";
 
 /** Pods by workload, as people know them. `nodeOf` tells where each is, for a finding that should say so. */
 export function byWorkload(pods: readonly Pod[], nodeOf?: (pod: Pod) => string | undefined): Subject[] {
-  const groups = Map.groupBy(pods, (pod) => {
-    const { kind, namespace, name } = workloadOf(pod);
-    return `${kind} ${namespace}/${name}`;
+  return workloadsOf(pods).map(({ workload: { kind, namespace, name }, pods: own }): Subject => {
+    const [first] = own;
+    if (first && kind === "Pod") return podSubject(first, nodeOf?.(first));
+    const nodes = nodeOf && [...new Set(own.flatMap((pod) => nodeOf(pod) ?? []))].sort();
+    return { type: "pods", kind, namespace, name, pods: own.map(nameOf), ...(nodes && { nodes }) };
   });
-  return [...groups.values()].flatMap((own) =>
-    own.slice(0, 1).map((first): Subject => {
-      const { kind, namespace, name } = workloadOf(first);
-      if (kind === "Pod") return podSubject(first, nodeOf?.(first));
-      const nodes = nodeOf && [...new Set(own.flatMap((pod) => nodeOf(pod) ?? []))].sort();
-      return { type: "pods", kind, namespace, name, pods: own.map(nameOf), ...(nodes && { nodes }) };
-    }),
-  );
-}
-
-export function fullName({ metadata }: KubeObject): string {
-  return `${metadata.namespace ?? ""}/${metadata.name}`;
 }
 
 export function nodeOfPod({ spec }: Pod): string | undefined {

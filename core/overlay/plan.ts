@@ -1,3 +1,4 @@
+import { cached } from "../../base/cache.ts";
 import type { Slot } from "../../base/slot.ts";
 import type { Collection } from "../../kube/collections.ts";
 import { valueText } from "../../kube/list-items.ts";
@@ -99,8 +100,7 @@ export function combinationsOf<G extends Pick<WantGroup, "key" | "names">, C>(
   return (name) => {
     const shared = groupsOf.get(name) ?? [];
     const key = shared.map((group) => group.key).join("\n");
-    if (!known.has(key)) known.set(key, combine(shared));
-    return known.get(key) as C;
+    return cached(known, key, () => combine(shared));
   };
 }
 

@@ -4,7 +4,7 @@ import { type Fate, restartAll } from "./restart.ts";
 import type { ClusterState } from "./state.ts";
 import type { Outcome } from "./verdicts.ts";
 import { claimNames } from "./volumes.ts";
-import { workloadOf, type WorkloadRef } from "./workloads.ts";
+import { workloadKey, workloadOf } from "./workloads.ts";
 
 export interface Change {
   /** Every node, changed or not. */
@@ -29,10 +29,6 @@ function isStuck(fate: Fate | undefined): boolean {
   return fate?.placement !== undefined && fate.placement.verdict !== "fits";
 }
 
-function keyOf({ kind, namespace, name }: WorkloadRef): string {
-  return `${kind}/${namespace}/${name}`;
-}
-
 /** Replicas with no volume of their own are all the same, so it does not matter which of them is left over. */
 function isInterchangeable(pod: Pod): boolean {
   return claimNames(pod).every(({ isEphemeral }) => isEphemeral);
@@ -43,10 +39,10 @@ function isInterchangeable(pod: Pod): boolean {
  * them. `freed` are the pods that are stuck only without it.
  */
 function stuckAlready(cases: readonly Case[], freed: readonly Pod[]): Set<Pod> {
-  const spare = Map.groupBy(freed.filter(isInterchangeable), (pod) => keyOf(workloadOf(pod)));
+  const spare = Map.groupBy(freed.filter(isInterchangeable), (pod) => workloadKey(workloadOf(pod)));
   const excused = cases.filter(({ pod, successor, is, was }) => {
     if (!isStuck(is) || (successor !== pod && pod.spec.nodeName)) return false;
-    return isStuck(was) || (spare.size > 0 && isInterchangeable(pod) && spare.get(keyOf(workloadOf(pod)))?.pop());
+    return isStuck(was) || (spare.size > 0 && isInterchangeable(pod) && spare.get(workloadKey(workloadOf(pod)))?.pop());
   });
   return new Set(excused.map(({ pod }) => pod));
 }
@@ -104,7 +100,7 @@ export function predict(state: ClusterState, { nodes, specAfter, restingPods = [
     const verdict = excused.has(pod) ? { verdict: "stuckAlready" as const } : details;
     const workload = workloadOf(pod);
     const make = (): Outcome => ({ workload, pods: [], ...loss(item), ...verdict });
-    cached(outcomes, `${keyOf(workload)} ${verdict.verdict}`, make).pods.push(pod);
+    cached(outcomes, `${workloadKey(workload)} ${verdict.verdict}`, make).pods.push(pod);
   }
   return [...outcomes.values()];
 }

@@ -13,6 +13,7 @@ import {
 import {
   byName,
   type CsiNode,
+  isClaimed,
   type KubeObject,
   nameOf,
   type PersistentVolume,
@@ -60,9 +61,7 @@ async function readClaims(api: KubeApi, pods: readonly Pod[], checks: Checks): P
   const claims = new Map<string, Claim>(used.map(({ claim }) => [claim, {}]));
   if (claims.size === 0) return claims;
 
-  // A retained volume goes on naming the claim that it once had.
-  const keep = ({ spec, status }: PersistentVolume): boolean =>
-    claims.has(keyOf(spec.claimRef)) && !["Released", "Failed"].includes(status?.phase ?? "");
+  const keep = (volume: PersistentVolume): boolean => isClaimed(volume) && claims.has(keyOf(volume.spec.claimRef));
   const volumes = await checks.required("the check for volumes in use", api.list(PERSISTENT_VOLUMES, { keep }));
   for (const volume of volumes ?? []) claims.set(keyOf(volume.spec.claimRef), { volume });
 

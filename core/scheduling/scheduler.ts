@@ -1,5 +1,4 @@
-import { nameOf, type Node, type Pod, type SpreadConstraint } from "../../kube/objects.ts";
-import { podName } from "../../kube/pods.ts";
+import { fullName, nameOf, type Node, type Pod, type SpreadConstraint } from "../../kube/objects.ts";
 import { ZONE_LABEL } from "../../kube/well-known.ts";
 import { Resident } from "./census.ts";
 import { Host } from "./host.ts";
@@ -92,8 +91,8 @@ export class Scheduler {
     const resident = this.#residents.get(pod);
     if (resident) return resident;
     if (this.#byName.size === 0)
-      for (const known of this.#residents.values()) this.#byName.set(podName(known.pod), known);
-    return this.#byName.get(podName(pod)) ?? new Resident(pod);
+      for (const known of this.#residents.values()) this.#byName.set(fullName(known.pod), known);
+    return this.#byName.get(fullName(pod)) ?? new Resident(pod);
   }
 
   #selectorRules({ metadata, spec }: Pod): NodeRule[] {

@@ -28,3 +28,14 @@ export function workloadOf({ metadata }: Pod): WorkloadRef {
     return { kind: "CronJob", namespace, name: name.replace(DUE_MINUTE, ""), successor };
   return { kind, namespace, name, successor };
 }
+
+export function workloadKey({ kind, namespace, name }: WorkloadRef): string {
+  return `${kind} ${namespace}/${name}`;
+}
+
+export function workloadsOf(pods: readonly Pod[]): { workload: WorkloadRef; pods: Pod[] }[] {
+  const groups = Map.groupBy(pods, (pod) => workloadKey(workloadOf(pod)));
+  return [...groups.values()].flatMap((same) =>
+    same.slice(0, 1).map((pod) => ({ workload: workloadOf(pod), pods: same })),
+  );
+}

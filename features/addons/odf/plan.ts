@@ -7,7 +7,7 @@ import { claimedSlots } from "../../../core/overlay/views.ts";
 import type { Finding } from "../../../core/report/finding.ts";
 import { nameSubject, objectSubject, workloadSubject } from "../../../core/report/subject.ts";
 import { placeOf } from "../../../base/slot.ts";
-import { type KubeObject, nameOf, type Toleration } from "../../../kube/objects.ts";
+import { fullName, type KubeObject, type Toleration } from "../../../kube/objects.ts";
 import type { AddOnPlan, AddOnRequest } from "../add-on.ts";
 import { findUnhealthyCeph } from "./ceph.ts";
 import { findGaps } from "./coverage.ts";
@@ -33,7 +33,7 @@ function installationFindings(discovery: Discovery, { use }: OdfConfig, isInvolv
 
   const unfinished =
     lacks && finding(use === "required" ? "requiredOdfUnfinished" : "odfUnfinished", { namespace, lacks });
-  const others = elsewhere.map((cluster) => nameSubject(`${cluster.metadata.namespace ?? ""}/${nameOf(cluster)}`));
+  const others = elsewhere.map((cluster) => nameSubject(fullName(cluster)));
   return [
     ...[obstacle ?? unfinished ?? []].flat(),
     ...(odf && !isKnown(odf.release) ? [finding("odfTooNew", { release: odf.release })] : []),

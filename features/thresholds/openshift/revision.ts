@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { nameOf } from "../../../kube/objects.ts";
+import { byName, nameOf } from "../../../kube/objects.ts";
 import { MACHINE_CONFIG_POOLS } from "../../../kube/machine-config-pools.ts";
 import { amend, amended } from "../contract/amendment.ts";
 import { POOL_LABEL } from "../claims.ts";
@@ -116,7 +116,7 @@ export function revise(pool: MachineConfigPool, wanted: Signals, { pools, config
     next.set(nameOf(carrier), carrier);
   }
 
-  const previous = new Map(live.map((config) => [nameOf(config), config]));
+  const previous = byName(live);
   const pairs = [...new Set([...next.keys(), ...previous.keys()])].map((name) => ({
     before: previous.get(name),
     after: next.get(name),

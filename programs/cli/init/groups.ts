@@ -1,5 +1,5 @@
 import { MACHINE_ANNOTATION, nodeAsMachineWants } from "../../../core/guards/competing-controllers.ts";
-import type { KubeObject, Node, Taint } from "../../../kube/objects.ts";
+import { fullName, type KubeObject, type Node, type Taint } from "../../../kube/objects.ts";
 import { isTransient, taintText } from "../../../kube/taints.ts";
 import { itemSlot } from "../../../kube/list-items.ts";
 import { read } from "../../../core/overlay/access.ts";
@@ -23,9 +23,7 @@ const CONTROL_PLANE_TAINT = /^spec\.taints\(node-role\.kubernetes\.io\/(master|c
 
 /** `machines` is missing where they cannot be read. Whatever a Machine may own then counts as its. */
 export function keepersAmong(machines: readonly KubeObject[] = []): KeeperOf {
-  const byName = new Map(
-    machines.map((machine) => [`${machine.metadata.namespace ?? ""}/${machine.metadata.name}`, machine]),
-  );
+  const byName = new Map(machines.map((machine) => [fullName(machine), machine]));
   return (node, slot) => {
     const { labels = {}, annotations = {} } = node.metadata;
     const [claimant] = readLedger(node).entries[slot]?.by ?? [];

@@ -1,8 +1,8 @@
 import type { Finding } from "../../../core/report/finding.ts";
-import { type Obstacle, type Scheduler, workloadOf } from "../../../core/scheduling/index.ts";
+import { type Obstacle, type Scheduler, workloadOf, workloadsOf } from "../../../core/scheduling/index.ts";
 import type { Pod } from "../../../kube/objects.ts";
 import { obstacleText } from "../obstacles.ts";
-import { aboutPods, workloadsOf } from "../workloads.ts";
+import { aboutPods } from "../workloads.ts";
 import type { Host } from "./drivers.ts";
 import { finding } from "./findings.ts";
 import type { Unadmitted } from "./status.ts";

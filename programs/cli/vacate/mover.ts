@@ -4,8 +4,7 @@ import type { WorkloadRef } from "../../../core/scheduling/index.ts";
 import type { Run } from "../../../core/steps/run.ts";
 import { waitFor } from "../../../core/steps/wait.ts";
 import { evict } from "../../../kube/eviction.ts";
-import { isReady, type Pod } from "../../../kube/objects.ts";
-import { podName } from "../../../kube/pods.ts";
+import { fullName, isReady, type Pod } from "../../../kube/objects.ts";
 import type { PodFinding } from "../workloads.ts";
 import { finding } from "./findings.ts";
 import type { LiveView } from "./live-view.ts";
@@ -56,7 +55,7 @@ export class Mover {
         continue;
       }
 
-      const lacks = await this.#waitFor(`the replacement of ${podName(pod)}`, async () =>
+      const lacks = await this.#waitFor(`the replacement of ${fullName(pod)}`, async () =>
         this.#shortfall(move, await this.#view.replicas(workload)),
       );
       if (lacks.length > 0) {
@@ -74,7 +73,7 @@ export class Mover {
 
   async #evictWhenAllowed(move: Move, pod: Pod): Promise<Attempt> {
     let attempt: Attempt = "needless";
-    await this.#waitFor(`the turn of ${podName(pod)}`, async () => {
+    await this.#waitFor(`the turn of ${fullName(pod)}`, async () => {
       attempt = await this.#attempt(move, pod);
       return typeof attempt === "string" ? [] : (attempt.mayPass ?? []);
     });
@@ -101,7 +100,7 @@ export class Mover {
     }
     if (answer.outcome === "gone") return "needless";
     this.evicted.push(pod);
-    progress(`Evicted ${podName(pod)} from ${pod.spec.nodeName ?? ""}`);
+    progress(`Evicted ${fullName(pod)} from ${pod.spec.nodeName ?? ""}`);
     return "evicted";
   }
 

@@ -1,9 +1,8 @@
-import { workloadOf, type WorkloadRef } from "../../../core/scheduling/index.ts";
+import { workloadKey, workloadOf, type WorkloadRef } from "../../../core/scheduling/index.ts";
 import type { KubeApi } from "../../../kube/api.ts";
 import { DEPLOYMENTS, PODS, STATEFUL_SETS, within } from "../../../kube/collections.ts";
 import { isReady, nameOf, type Pod, type Workload } from "../../../kube/objects.ts";
 import { isAlive, whyNotReady } from "../../../kube/pods.ts";
-import { workloadKey } from "../workloads.ts";
 
 /** A workload as it is now. */
 export interface Replicas {
