@@ -13,7 +13,7 @@ export interface NodePoolsSettings extends CommonSettings, ImageSettings {
   pools: Record<string, Omit<PoolSettings, "eviction">>;
   /** `false` leaves ODF alone. By default, where there is one, it first gets the tolerations that the pools call for. */
   odf?: false;
-  /** Gives nodes that join their pool's entries with no `up`, before they take a pod. */
+  /** Sets up nodes that join a pool with no `up`, before pods are scheduled there. */
   keeper?: boolean | KeeperSettings;
 }
 

@@ -25,7 +25,7 @@ function parseRequirement(text: string): Requirement {
   if (!key || !operator || (/[<>]/.test(sign) && !/^\d+$/.test(values))) {
     throw new UserError(
       "config",
-      `"${text}" is none of key, !key, key=value, key!=value, key in (a, b) and key notin (a, b)`,
+      `"${text}" is not a selector: write key, !key, key=value, key!=value, key in (a, b) or key notin (a, b)`,
     );
   }
   return { key, operator, values: values.split(",").map((value) => value.trim()) };

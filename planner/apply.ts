@@ -94,7 +94,7 @@ async function moveServices({ plan, basis }: Planned, run: Run): Promise<boolean
 async function writeNodes({ plan, basis }: Planned, run: Run): Promise<void> {
   if (plan.pools.writes.length === 0) return;
   const hasBegun = plan.addOns.some(({ nodesFirst }) => nodesFirst?.rounds.length);
-  const refusal = `Pods have come to these nodes while berth waited, so no ${hasBegun ? "taint was set" : "node was changed"}.`;
+  const refusal = `Pods were scheduled on these nodes while berth waited, so no ${hasBegun ? "taint was set" : "node was changed"}.`;
   const nodes = isFresh(basis) ? basis.nodes : await checkAgain(plan, wholeRewrite(plan, run), refusal, run);
   await applyPools(plan.pools, nodes, run);
 }
@@ -131,7 +131,7 @@ async function changeNodeService(planned: Planned, run: Run): Promise<void> {
 
 async function liftTolerations(plan: Plan, run: Run): Promise<void> {
   if (!plan.addOns.some(({ writes }) => writes.some(lifts))) return;
-  await checkAgain(plan, (node) => node, "The cluster has changed while berth ran, so no toleration was lifted.", run);
+  await checkAgain(plan, (node) => node, "The cluster has changed while berth ran, so no toleration was removed.", run);
   for (const { part, writes, wait } of plan.addOns) {
     if (wait) await addOnOf(part)?.beforeLift?.(wait, run);
     await applyWrites(run, part, writes, "lift");

@@ -20,7 +20,7 @@ function assertSameStack(before: Identity, { cluster, owner }: Identity): void {
   if (before.owner === owner) return;
   throw new UserError(
     "config",
-    `The cluster records this stack's entries under "${before.owner}", but its owner is now "${owner}". ` +
+    `The cluster records this stack's changes under "${before.owner}", but its owner is now "${owner}". ` +
       `Set berth:owner to "${before.owner}" to keep them.`,
   );
 }

@@ -18,7 +18,7 @@ export interface CommonSettings {
   cluster?: ClusterAddress;
   /** Consent to what is otherwise refused. `BERTH_ALLOW` gives it for one run. */
   allow?: Allowance | Allowance[];
-  /** The name under which the cluster records the stack's entries. The default is `project/stack`. */
+  /** The name under which the cluster records the stack's changes. The default is `project/stack`. */
   owner?: string;
 }
 
@@ -32,7 +32,7 @@ export interface ImageSettings {
 export interface BerthSettings extends CommonSettings, ImageSettings, AddOnSettings {
   pools?: Record<string, PoolSettings>;
   nodeservice?: boolean | NodeServiceSettings;
-  /** Gives nodes that join their pool's entries with no `up`, and keeps them closed to pods until they have the taints. */
+  /** Sets up nodes that join a pool with no `up`, and keeps them closed to pods until they have its taints. */
   keeper?: boolean | KeeperSettings;
   /** Shell commands, run against the cluster after an `up` that changed something. A failure fails the `up`. */
   smokeTests?: Record<string, string>;
@@ -46,8 +46,12 @@ const owner = text.refine(
 export const configSchema = section({
   pools: poolsSchema.default([]).describe("The node pools, by name."),
   ...ADD_ON_SCHEMAS,
-  nodeservice: nodeserviceSchema.optional().describe("true, or its settings, deploys the nodeservice."),
-  keeper: keeperSchema.optional().describe("true gives nodes that join their pool's entries before they take a pod."),
+  nodeservice: nodeserviceSchema.optional().describe("true, or a map of settings, deploys the nodeservice."),
+  keeper: keeperSchema
+    .optional()
+    .describe(
+      "true sets a pool's labels, annotations and taints on each node that joins, before pods are scheduled there.",
+    ),
   image: text
     .refine((image) => !/\s/.test(image), "must not have spaces")
     .default(DEFAULT_IMAGE)
@@ -58,7 +62,7 @@ export const configSchema = section({
     .describe("Consent to what is otherwise refused, in full or for some nodes and workloads."),
   owner: owner
     .optional()
-    .describe("The name under which the cluster records the stack's entries. The default is project/stack."),
+    .describe("The name under which the cluster records the stack's changes. The default is project/stack."),
   smokeTests: mapOf(plainName, text).default({}).describe("Shell commands to run after an up that changed something."),
 });
 

@@ -13,7 +13,7 @@ import { NODESERVICE_FINDINGS } from "../features/nodeservice/index.ts";
 import { POOL_FINDINGS } from "../features/pools/index.ts";
 import { THRESHOLD_FINDINGS } from "../features/thresholds/index.ts";
 
-const TAKE_AWAY = "Take it away, so that it does not let a later change through unseen.";
+const REMOVE_CONSENT = "Remove that consent, so that it does not allow a later change unnoticed.";
 
 /** Every finding that a plan can have. */
 export const FINDINGS = {
@@ -41,7 +41,7 @@ export const FINDINGS = {
     topic: "consent",
     words: ({ consent }: { consent: Consent }) => ({
       message: `This run does not need consent to ${consent}.`,
-      cure: TAKE_AWAY,
+      cure: REMOVE_CONSENT,
     }),
   },
   narrowedConsentNotNeeded: {
@@ -49,7 +49,7 @@ export const FINDINGS = {
     topic: "consent",
     words: ({ consent }: { consent: Consent }) => ({
       message: `This run does not need consent to ${consent} for`,
-      cure: TAKE_AWAY,
+      cure: REMOVE_CONSENT,
     }),
   },
   consentStandsForKeeper: {
@@ -57,7 +57,7 @@ export const FINDINGS = {
     topic: "consent",
     words: ({ consent }: { consent: Consent }) => ({
       message: `When a node joins a pool, the keeper has standing consent to ${consent} for`,
-      cure: "Take it away unless the keeper needs it, because it lets a later change through too.",
+      cure: "Remove that consent unless the keeper needs it, because it also allows later changes.",
     }),
   },
 } as const satisfies Catalog;

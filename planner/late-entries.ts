@@ -9,7 +9,7 @@ import type { Node } from "../kube/objects.ts";
 import type { Plan } from "./plan.ts";
 
 export const LATE_REFUSAL =
-  "Nodes have joined while berth ran, and keep what the keeper gave them. No toleration was lifted.";
+  "Nodes joined while berth ran, and berth refuses to update what the keeper set on them. No toleration was removed.";
 
 /** The writes that bring up to date what the keeper has written since the plan. Undefined if there are none. */
 export async function planLateEntries(

@@ -17,9 +17,13 @@ export function readExtended(root: string, stackFile: string, named: unknown): {
   function readAll(from: string, names: unknown): void {
     for (const file of [names ?? []].flat()) {
       if (typeof file !== "string" || file.trim() === "")
-        mistakes.push(`${from}: extends must be the path of a YAML file, or a list of them; [] extends nothing`);
+        mistakes.push(
+          `${from}: extends must be the path of a YAML file, or a list of them; to extend nothing, write []`,
+        );
       else if (!statSync(resolve(root, file), { throwIfNoEntry: false })?.isFile())
-        mistakes.push(`${from}: extends ${file}, but there is no such file; a path starts at the project's folder`);
+        mistakes.push(
+          `${from}: extends ${file}, but there is no such file; paths are relative to the project's folder`,
+        );
       else read(from, file, realpathSync(resolve(root, file)));
     }
   }

@@ -21,8 +21,8 @@ function hasKeys(value: unknown): value is Settings {
   return isMap(value) && !isAsync(value);
 }
 
-const LEFT_EMPTY = "has no value; delete the line to inherit it, or write null to take it away";
-const SAVED_EMPTY = "is empty; delete the line to inherit the pools, or write null for each one to take away";
+const LEFT_EMPTY = "has no value; delete the line to inherit it, or write null to remove it";
+const SAVED_EMPTY = "is empty; delete the line to inherit the pools, or write null for each one to remove";
 const NOTHING_INHERITED = 'is null, but is not inherited; delete the line, or write "" for an empty value';
 
 /** Lays each file's settings over those before it. It guesses nothing where a null could mean two things. */

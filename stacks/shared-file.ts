@@ -26,12 +26,13 @@ function isUnquoted(node: unknown): node is Scalar {
 }
 
 function atTop(key: string): string | undefined {
-  if (key === "config") return `is for stack files; here the settings stand at the top, without ${PREFIX}`;
+  if (key === "config")
+    return `is for stack files; in a shared file, write the settings at the top level, without ${PREFIX}`;
   if (key.startsWith("kubernetes:")) return "belongs in the stack file, which names the cluster";
   if (Object.hasOwn(NOT_SHARED, key)) return `belongs in the stack file, because ${NOT_SHARED[key] ?? ""}`;
   if (SETTINGS.includes(key)) return undefined;
   const meant = nearest(key, SETTINGS);
-  return `is not a setting; ${meant ? `did you mean "${meant}"?` : "indent it under the one that it belongs to"}`;
+  return `is not a setting; ${meant ? `did you mean "${meant}"?` : "indent it under the setting that it belongs to"}`;
 }
 
 /** What is wrong with one key and its value. The settings' schema finds the rest. */
@@ -42,12 +43,12 @@ function problemOf(pair: Pair, above: readonly string[]): string | undefined {
   const misplaced = above.length === 0 ? atTop(key) : undefined;
   if (misplaced) return misplaced;
   if (isLeftEmpty(value) && !takesEmptyValues(above))
-    return "has no value, as if the file were cut short; give it one, or write null to take an inherited one away";
+    return "has no value, as if the file were cut short; add a value, or write null to remove an inherited one";
 
   // Where any name will do, the schema would take a setting for a label or a test.
   const suspects = above.join() === "smokeTests" ? SETTINGS : takesEmptyValues(above) ? TELLING : [];
   if (suspects.includes(key) && isUnquoted(pair.key))
-    return `looks like a setting that has slipped under ${above.at(-1) ?? ""}; unindent it, or else quote the name`;
+    return `looks like a setting that is wrongly indented under ${above.at(-1) ?? ""}; unindent it, or else quote the name`;
   const swallowed = isScalar(value) && above.length > 0 ? SWALLOWED.exec(String(value.value))?.[1] : undefined;
   return swallowed && isScalar(value) && value.type?.startsWith("BLOCK")
     ? `has ${swallowed}: in its text; unindent that`
@@ -64,7 +65,7 @@ function mistakesIn({ document, laterStarts, at }: YamlFile): string[] {
   ];
   if (mistakes.length > 0) return mistakes;
   if (!isYamlMap(document.contents) || document.contents.items.length === 0)
-    return [`${at()} the file has no settings; restore them, or take it out of extends`];
+    return [`${at()} the file has no settings; restore them, or remove the file from extends`];
 
   visit(document, {
     Pair(_, pair, path) {

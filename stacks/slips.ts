@@ -98,7 +98,7 @@ function deeper(key: string, value: unknown, above: readonly string[], scope: Sc
   const [top, owner = ""] = above;
   if (top === "environment" && above.length > 1) return undefined; // ESC's own language
   if (key.startsWith(PREFIX) && nearest(key.slice(PREFIX.length), SETTINGS))
-    return `has slipped under ${above.at(-1) ?? ""}; it belongs directly under config`;
+    return `is wrongly indented under ${above.at(-1) ?? ""}; it belongs directly under config`;
   if (top !== "config") return isPool(value) ? INDENT_POOL : undefined;
 
   const isProjects = nameInProject(owner, scope) !== undefined;

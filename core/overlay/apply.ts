@@ -42,7 +42,7 @@ function assertUndoesAsPlanned({ before, edits }: Outcome<KubeObject>, { seals }
   for (const { slot, cause } of edits) {
     const row = cause === "released" && readLedger(before).entries[slot];
     if (!seals || !row || seals[slot] === sealOf(slot, row)) continue;
-    const what = `What ${LEDGER_ANNOTATION} says of ${printable(slot)} on ${nameOf(before)}`;
+    const what = `What the annotation ${LEDGER_ANNOTATION} says about ${printable(slot)} on ${nameOf(before)}`;
     throw new UserError("conflict", `${what} has changed since berth checked it.`);
   }
 }
@@ -80,7 +80,7 @@ export function mergeLive<T extends KubeObject>(
   const [taken] = outcome.conflicts;
   if (!taken) return outcome.after;
   const others = listNames(taken.claimants.map(ownerOf));
-  throw new UserError("conflict", `Stack ${others} has just claimed ${taken.slot} with another value.`);
+  throw new UserError("conflict", `Stack ${others} has just set ${printable(slotText(taken.slot))} to another value.`);
 }
 
 /**

@@ -12,7 +12,7 @@ const WHY_IT_STAYS: Record<Stays, string> = {
   shared: "another stack still wants it",
   original: "it was there before berth",
   changed: "somebody changed it after berth wrote it",
-  needed: "it restates a default for a block that others have added to",
+  needed: "it repeats a default in a block of settings that someone else has added to",
   chart: "its Helm chart sets it now",
 };
 
@@ -38,11 +38,12 @@ export interface RowValues {
 }
 
 function rowText({ slot, before, wrote }: RowValues): string {
-  return `the ${entryText(slot)} was ${wishText(slot, before)} before berth made it ${wishText(slot, wrote)}`;
+  const write = wrote.value === undefined ? "removed it" : `set it to ${wishText(slot, wrote)}`;
+  return `the ${entryText(slot)} was ${wishText(slot, before)} before berth ${write}`;
 }
 
 function doubtText(row: RowValues): string {
-  return `The stack's state does not vouch for ${LEDGER_ANNOTATION}, which says that ${rowText(row)}, on`;
+  return `The annotation ${LEDGER_ANNOTATION} says that ${rowText(row)}, but the stack's state has no record of that, on`;
 }
 
 export const OVERLAY_FINDINGS = {
@@ -51,7 +52,7 @@ export const OVERLAY_FINDINGS = {
     topic: "conflict",
     words: ({ slot, ours, theirs, others }: { slot: Slot; ours: Wish; theirs: Wish; others: string[] }) => ({
       message: `This stack wants ${slotText(slot)} ${wishText(slot, ours)}, but stack ${listNames(others)} wants it ${wishText(slot, theirs)} on`,
-      cure: "Agree on one value. To change a value that both have, take the key out of one stack first. If that stack is gone, drop its claims with berth release --owner.",
+      cure: "Use the same value in both stacks. To change a value that both set, first remove the key from one of them. If the other stack no longer exists, remove its records from the cluster with berth release --owner.",
     }),
   },
   entryStays: {
@@ -65,7 +66,8 @@ export const OVERLAY_FINDINGS = {
     level: "refusal",
     topic: "size",
     words: () => ({
-      message: "With berth's entries and its ledger, annotations would pass Kubernetes' limit of 256 KiB on",
+      message:
+        "With berth's changes and its record of them, the annotations would exceed Kubernetes' limit of 256 KiB on",
       cure: "Shorten or delete the largest annotations there, or cover many taints with one Exists toleration.",
     }),
   },
@@ -74,8 +76,8 @@ export const OVERLAY_FINDINGS = {
     topic: "leftovers",
     consent: "leftovers",
     words: ({ owner }: { owner: string }) => ({
-      message: `The cluster records entries under ${owner} that neither the stack's state nor its config knows`,
-      cure: "They are from a lost or older state (an up with the config that made them takes them in), from another stack of this name, or forged. If this run replaces or moves the component, do that in an up of its own. berth would put back what they replaced.",
+      message: `The cluster records these changes as made by ${owner}, but they are in neither the stack's state nor its config`,
+      cure: "berth would undo them. They may be forged, belong to another stack of this name, or come from a lost or older state. To keep them, run an up with the config that made them. If this run replaces or moves the component, do that in an up of its own.",
     }),
   },
   rowNotVouchedFor: {
@@ -84,7 +86,7 @@ export const OVERLAY_FINDINGS = {
     consent: "leftovers",
     words: (row: RowValues) => ({
       message: doubtText(row),
-      cure: "An undo puts that former value back, and selectors go by it. Whoever can annotate the object can have made it up. If it is wrong, correct the annotation.",
+      cure: "berth would restore that former value, and pool selectors use it. Anyone who can annotate the object could have forged it. If it is wrong, correct the annotation.",
     }),
   },
   rowInDoubt: {
@@ -92,22 +94,22 @@ export const OVERLAY_FINDINGS = {
     topic: "ledger",
     words: (row: RowValues) => ({
       message: doubtText(row),
-      cure: "berth undoes nothing by that record without consent. If it is wrong, correct the annotation. If it is right, one up with BERTH_ALLOW=leftovers takes it into the state.",
+      cure: "berth will not restore that former value without consent. If it is wrong, correct the annotation. If it is right, run one up with BERTH_ALLOW=leftovers to record it in the state.",
     }),
   },
   rowTakenIn: {
     level: "note",
     topic: "ledger",
     words: (row: RowValues) => ({
-      message: `An undo goes by ${LEDGER_ANNOTATION}, which says that ${rowText(row)}, on`,
+      message: `To undo this later, berth will use the annotation ${LEDGER_ANNOTATION}, which says that ${rowText(row)}, on`,
     }),
   },
   ledgerLost: {
     level: "warning",
     topic: "ledger",
     words: () => ({
-      message: `berth wrote these entries, but ${LEDGER_ANNOTATION} no longer says what they replaced, so it cannot undo them`,
-      cure: "They stay, and so do the tolerations for such a taint. Unless berth release did this, find out what removes that annotation. To take an entry off, list its key under remove in a pool.",
+      message: `berth made these changes, but the annotation ${LEDGER_ANNOTATION} no longer says what they replaced, so it cannot undo them`,
+      cure: "They stay in place, and so do the tolerations for any taint among them. Unless you ran berth release, find out what removed that annotation. To remove a label, annotation or taint, list its key under remove in a pool.",
     }),
   },
   predecessorsEntries: {
@@ -115,8 +117,8 @@ export const OVERLAY_FINDINGS = {
     topic: "leftovers",
     consent: "leftovers",
     words: ({ component }: { component: string }) => ({
-      message: `Component ${component} is no longer in the program, so the end of this up would undo the entries that only it has`,
-      cure: "To rename a component, give it an alias, or change nothing else in that up. To remove one, do that in an up of its own.",
+      message: `Component ${component} is no longer in the program, so this up would end by undoing these changes, which no other component asks for`,
+      cure: "To rename a component, add an alias to it, or change nothing else in that up. To remove one, do that in an up of its own.",
     }),
   },
 } as const satisfies Catalog;

@@ -76,7 +76,7 @@ function parseLedger(text: string, objectName: string): Ledger {
     throw new UserError(
       "damagedRecord",
       `${subject} is damaged, so berth cannot tell what to restore there. ` +
-        "Fix it, or remove it and berth will take the object's present values as the originals.",
+        "Fix it or remove it. If you remove it, berth treats the object's current values as the originals.",
     );
   }
   return { entries: data.entries, created: data.created ?? [], texts: data.texts ?? {}, applied: data.applied };

@@ -61,6 +61,6 @@ export async function rewriteAll<T extends KubeObject>(
   const headline = `${count(left.length, collection.kind)} still to write: ${listNames(left)}.`;
   throw new UserError(
     signal.aborted ? "cancelled" : "incomplete",
-    [headline, ...reasons, "Run the command again to go on from here."].join("\n"),
+    [headline, ...reasons, "Run the command again to continue from here."].join("\n"),
   );
 }

@@ -42,7 +42,7 @@ const taintString = text
     const [, key, value, effectName] = /^([^=:]*)(?:=([^=:]*))?:([^=:]*[^=:-])$/.exec(written) ?? [];
     if (key !== undefined) return { key, value, effect: effectName };
     const cure = written.endsWith("-")
-      ? "to take a taint off, list its key under remove.taints"
+      ? "to remove a taint, list its key under remove.taints"
       : "write key=value:Effect or key:Effect, such as dedicated=infra:NoSchedule";
     context.addIssue(`${JSON.stringify(written)} is not a taint: ${cure}`);
     return z.NEVER;
@@ -69,8 +69,11 @@ const tolerationFields = section({
   effect: effect.optional(),
   tolerationSeconds: z.coerce.number(SECONDS_RULE).int(SECONDS_RULE).min(0, SECONDS_RULE).optional(),
 })
-  .refine(({ operator, value }) => operator === "Equal" || !value, "operator Exists takes no value; drop one of them")
-  .refine(({ operator, key }) => operator === "Exists" || key, "needs a key, or operator Exists to tolerate any")
+  .refine(
+    ({ operator, value }) => operator === "Equal" || !value,
+    "operator Exists takes no value; remove the operator or the value",
+  )
+  .refine(({ operator, key }) => operator === "Exists" || key, "needs a key, or operator Exists to tolerate any key")
   .refine(
     ({ effect, tolerationSeconds }) => tolerationSeconds === undefined || effect === "NoExecute",
     "tolerationSeconds needs effect NoExecute",

@@ -15,8 +15,8 @@ export const POOL_FINDINGS = {
     level: "refusal",
     topic: "overlap",
     words: ({ slot, first, second }: { slot: Slot; first: PoolWish; second: PoolWish }) => ({
-      message: `For ${slotText(slot)}, ${wishText(slot, first)} and ${wishText(slot, second)}. Both have`,
-      cure: "Give both pools the same value, or narrow a selector.",
+      message: `For ${slotText(slot)}, ${wishText(slot, first)} and ${wishText(slot, second)}. Both pools include`,
+      cure: "Set the same value in both pools, or narrow a selector so that they do not overlap.",
     }),
   },
   selectorNeverMatched: {
@@ -49,39 +49,39 @@ export const POOL_FINDINGS = {
     level: "warning",
     topic: "missing",
     words: ({ pool, setter, label }: { pool: string; setter: string; label: string }) => ({
-      message: `Pool ${pool} selects by the label ${label}, which pool ${setter} changes. Selectors do not see this stack's own labels, so ${pool} leaves out`,
-      cure: `To include them, choose them as pool ${setter} does, or add the settings of ${pool} to ${setter}.`,
+      message: `Pool ${pool} selects by the label ${label}, which pool ${setter} changes. Selectors ignore the labels that this stack changes, so ${pool} leaves out`,
+      cure: `To include these nodes, select them the way pool ${setter} does, or add the settings of ${pool} to ${setter}.`,
     }),
   },
   nodesLeftPool: {
     level: "warning",
     topic: "missing",
     words: () => ({
-      message: "These nodes left their pool while berth ran, so they got none of its new entries",
-      cure: "The next up takes off those that they still have.",
+      message: "These nodes left their pool while berth ran, so they got none of its new labels, annotations or taints",
+      cure: "The next up removes what they still have from that pool.",
     }),
   },
   rackLabelMissing: {
     level: "warning",
     topic: "rack",
     words: ({ pool, label }: { pool: string; label: string }) => ({
-      message: `Pool ${pool} takes the rack from the label ${label}, and sets none where that is missing`,
+      message: `Pool ${pool} takes the rack from the label ${label}, so it sets no rack on the nodes that lack that label`,
     }),
   },
   startupTaintSet: {
     level: "refusal",
     topic: "taints",
     words: ({ taint }: { taint: string }) => ({
-      message: `${taint} is a startup taint. Its agent may never lift it from a node that is running already, and then no pod could start on`,
-      cure: "Take it out of the pool's taints, and let the nodes register with it instead.",
+      message: `${taint} is a startup taint. The agent that removes it from new nodes may never remove it from a running one, and then no pod could be scheduled on`,
+      cure: "Remove it from the pool's taints, and have new nodes register with it instead.",
     }),
   },
   maintenanceTaintSet: {
     level: "warning",
     topic: "taints",
     words: ({ taint }: { taint: string }) => ({
-      message: `Another controller sets ${taint} for a reboot or a drain. Whenever it has lifted it, an up puts it back on`,
-      cure: "Unless it is meant to stay, take it out of the pool's taints.",
+      message: `Another controller sets ${taint} for a reboot or a drain. Whenever that controller removes it, the next up will add it again on`,
+      cure: "Unless it is meant to stay, remove it from the pool's taints.",
     }),
   },
   usenodeIsOnlyTested: {

@@ -54,7 +54,7 @@ const selectorMap = mapOf(keyName, labelValue)
   .refine((requirements) => requirements.length > 0, "is empty; for every Linux node, write kubernetes.io/os=linux");
 
 const annotationKey = keyName
-  .refine((key) => !key.startsWith("berth/"), "is berth's own record; leave it out")
+  .refine((key) => !key.startsWith("berth/"), "is reserved for berth's own records; leave it out")
   .refine((key) => ![...MEASURED_ANNOTATIONS].includes(key), "is measured by the nodeservice; leave it out");
 
 /** HPE spells its values `True` and `False`, and YAML has lost the letter case of a boolean. */
@@ -70,7 +70,7 @@ const annotations = z.preprocess(
   mapOf(annotationKey, verbatim),
 );
 
-const NOT_OURS = "is set and lifted by Kubernetes itself; leave it out";
+const NOT_OURS = "is added and removed by Kubernetes itself; leave it out";
 
 /** `key` stands for all three effects. A value is allowed, so that a taint can be pasted whole, but does not count. */
 const taintToRemove = text
@@ -86,21 +86,21 @@ const fields = section({
   selector: either(isMap, selectorMap, selectorString).optional().describe("A kubectl selector or a map of labels."),
   nodes: listOf(objectName).optional().describe("Node names, instead of a selector."),
   except: listOf(objectName).optional().describe("Names of nodes that the selector leaves out."),
-  mayBeEmpty: flag.default(false).describe("No matching node is fine."),
-  compute: flag.optional().describe("The hpe.com/compute label. false is a weak hint."),
-  dataplatform: flag.optional().describe("The hpe.com/dataplatform label. false is a weak hint."),
+  mayBeEmpty: flag.default(false).describe("true if the pool may match no node, as when it scales to zero."),
+  compute: flag.optional().describe("The hpe.com/compute label. false is only a hint to the scheduler."),
+  dataplatform: flag.optional().describe("The hpe.com/dataplatform label. false is only a hint to the scheduler."),
   usenode: flag.optional().describe("The hpe.com/usenode label. false rules the node out."),
   exclusivecluster: plainName
     .transform((name) => name.replace(/^none$/i, "none"))
     .optional()
     .describe("none, or the one storage cluster that may use these nodes."),
   rack: plainName.optional().describe("The hpe.com/rack annotation."),
-  rackFromLabel: keyName.optional().describe("The node label to take hpe.com/rack from."),
-  labels: mapOf(keyName, labelValue).default({}).describe("Other labels."),
-  annotations: annotations.default({}).describe("Other annotations."),
+  rackFromLabel: keyName.optional().describe("The node label whose value is copied to the hpe.com/rack annotation."),
+  labels: mapOf(keyName, labelValue).default({}).describe("Other labels to set on the nodes."),
+  annotations: annotations.default({}).describe("Other annotations to set on the nodes."),
   taints: listOf(taint.refine((parsed) => !isTransient(parsed), NOT_OURS))
     .default([])
-    .describe("key=value:Effect, key:Effect or {key, value, effect}."),
+    .describe("Taints to set on the nodes: key=value:Effect, key:Effect or {key, value, effect}."),
   tolerate: listOf(taint)
     .default([])
     .describe("Taints that somebody else sets here. ODF and kept add-ons get tolerations for them."),
@@ -110,14 +110,18 @@ const fields = section({
     taints: listOf(taintToRemove).default([]),
   })
     .prefault({})
-    .describe("Keys that must be absent. Destroy puts them back."),
+    .describe("Keys of labels, annotations and taints to remove from the nodes. A destroy restores them."),
   odf: oneOf(["mount", "host", "none"])
     .default("mount")
     .describe("mount: pods can use ODF volumes here. host: ODF itself can run here. none: neither."),
   keep: listOf(addOnOrDaemonSets)
     .default([])
-    .describe("What must go on running here: storage, an add-on such as dns, or a DaemonSet's namespace/name."),
-  keepOff: listOf(addOnOrDaemonSets).default([]).describe("Add-ons and DaemonSets that are meant to stay off."),
+    .describe(
+      "What must keep running here despite the taints: storage, an add-on such as dns, or a DaemonSet's namespace/name.",
+    ),
+  keepOff: listOf(addOnOrDaemonSets)
+    .default([])
+    .describe("Add-ons and DaemonSets that are meant to stay off these nodes."),
   runs: listOf(text).default([]).describe("Services that move here, such as router, or a workload's namespace/name."),
   eviction: evictionSchema.optional().describe("The kubelet's hard eviction thresholds."),
 });
@@ -170,7 +174,7 @@ const pool = fields
   })
   .refine(({ selector, nodes }) => !selector || !nodes, { error: "has both selector and nodes; keep one", ...always })
   .refine(({ nodes, except }) => !nodes || !except, {
-    error: "has both nodes and except; take those names out of nodes instead",
+    error: "has both nodes and except; remove those names from nodes instead",
     ...always,
   })
   .refine(({ rack, rackFromLabel }) => !rack || !rackFromLabel, {

@@ -9,7 +9,7 @@ export interface PoolMembers {
   nodes?: string | string[];
   /** Names of nodes that the selector leaves out. */
   except?: string | string[];
-  /** No matching node is fine, as in a pool that scales to zero. Its tolerations are given all the same. */
+  /** No matching node is fine, as in a pool that scales to zero. berth adds its tolerations anyway. */
   mayBeEmpty?: boolean;
 }
 

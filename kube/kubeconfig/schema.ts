@@ -36,7 +36,7 @@ export const CLUSTER = z
     (cluster) =>
       !cluster["insecure-skip-tls-verify"] ||
       !(cluster["certificate-authority"] || cluster["certificate-authority-data"]),
-    "A certificate authority cannot go with insecure-skip-tls-verify",
+    "A certificate authority cannot be combined with insecure-skip-tls-verify",
   );
 
 const PLUGIN = z.object({
@@ -66,14 +66,14 @@ export const USER = z
     exec: PLUGIN.nullish(),
     "auth-provider": z
       .object({
-        name: z.literal("oidc", "Only oidc is left in kubectl. Use your cloud's credential plugin"),
+        name: z.literal("oidc", "Like kubectl, berth supports only oidc here. Use your cloud's credential plugin"),
         config: mapOf(text),
       })
       .nullish(),
   })
   // Each of these leaves open who the user is.
-  .refine((user) => !((user.token || user.tokenFile) && user.username), "A token cannot go with a username")
-  .refine((user) => !(user.exec && user["auth-provider"]), "exec cannot go with auth-provider")
+  .refine((user) => !((user.token || user.tokenFile) && user.username), "A token cannot be combined with a username")
+  .refine((user) => !(user.exec && user["auth-provider"]), "exec cannot be combined with auth-provider")
   .refine(
     (user) => user.as || !(user["as-uid"] || user["as-groups"].length || Object.keys(user["as-user-extra"]).length),
     'as-uid, as-groups and as-user-extra need a user in "as"',

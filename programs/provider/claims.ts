@@ -86,7 +86,7 @@ export async function checkClaims(urn: string, olds: Wire, news: Wire, operation
       throw error;
     });
     if (!planned || (isEarly && lacksSomething(planned.plan)))
-      return await postpone("The cluster or some nodes are not there before what the component depends on is made");
+      return await postpone("The cluster or some nodes may not exist until the component's dependencies are created");
 
     const { changes, findings, secrets: hidden, goal } = planned.plan;
     messages = operation.messages(urn, hidden);

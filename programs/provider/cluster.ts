@@ -18,13 +18,15 @@ function refuse(reason: string): never {
 export function checkProvider({ __kubernetes: provider, ...address }: ClaimsArgs): void {
   if (!provider) return;
   if (provider.renderYamlToDirectory)
-    refuse("has renderYamlToDirectory, so it changes no cluster. berth cannot render YAML: give it another provider.");
+    refuse(
+      "has renderYamlToDirectory, so it changes no cluster. berth cannot render YAML: use another provider for the component.",
+    );
   if (provider.remapsKubeconfig && provider.kubeconfig === undefined)
     refuse("finds its kubeconfig through envVarMappings, which berth does not follow. Set its kubeconfig instead.");
   if (!isGiven(address))
-    refuse("names no cluster. Give it a context, because berth never acts on whichever context is current.");
+    refuse("names no cluster. Set its context, because berth never acts on whichever context is current.");
   if (provider.cluster && provider.cluster !== clusterNameOf(provider))
-    refuse("sets cluster to another than its context has. Give it a context for that cluster instead.");
+    refuse("sets cluster to another cluster than that of its context. Use a context for that cluster instead.");
 }
 
 /** Connects as the program says, unless the component's Kubernetes provider would change another cluster. */
@@ -36,7 +38,7 @@ export async function connectAsDeclared(args: ClaimsArgs, connections: Connectio
     "wrongCluster",
     `The component is set to the cluster of context "${own.context}", but its Kubernetes provider leads to another ` +
       `one, by context "${provided.context}". Nothing was written. Name the cluster in the provider alone, ` +
-      "or give the component a provider for its own cluster.",
+      "or pass the component a provider for its own cluster.",
   );
 }
 

@@ -35,7 +35,7 @@ export class Declarations {
   async add(identity: Identity): Promise<void> {
     const path = this.#pathFor(identity);
     if (this.#declared.has(path)) {
-      const message = `Two components for this cluster are called ${identity.component}. Give one another name.`;
+      const message = `Two components for this cluster are called ${identity.component}. Rename one of them.`;
       throw new UserError("config", message);
     }
     this.#declared.add(path);

@@ -8,10 +8,11 @@ import { reconnect } from "./cluster.ts";
 import type { Operation } from "./operation.ts";
 
 const READS_STATE =
-  "A destroy goes by the settings of the last up. An edit of the stack file counts once pulumi up has run with it.";
-const NOT_IN_A_PLAN = "No saved plan shows what the removal of a component undoes. Remove it with pulumi up.";
+  "A destroy uses the settings of the last up. An edit to the stack file takes effect only after a pulumi up.";
+const NOT_IN_A_PLAN =
+  "A saved plan cannot show what removing a component would undo. Remove the component with a plain pulumi up.";
 const OTHER_CREDENTIALS =
-  "Any credentials for this cluster will do: the stack's config, the program's with --run-program, or a context of that name in your own kubeconfig.";
+  "Any credentials for this cluster will do. Put them in the stack's config, in your program (then pass --run-program), or in a context of that name in your own kubeconfig.";
 
 /** Undoes a component's work, or some `parts` of it, unless the program still declares the component. */
 export async function destroy(

@@ -23,7 +23,7 @@ function unseenKeys(before: Wire, after: Wire): string[] {
   if (dropped.length === 0) return [];
   return [
     `The last up had ${dropped.map(([key]) => `berth:${key}`).join(" and ")}, which this config lacks. ` +
-      "berth cannot read the file that the config is from, as with --config-file or ESC, so look for a slip there. " +
+      "berth cannot read the file that the config is from, as with --config-file or ESC, so check it for a misspelt or wrongly indented key. " +
       `To undo what the last up did, write ${dropped.map(([key, none]) => `berth:${key}: ${none}`).join(" and ")}.`,
   ];
 }
@@ -44,7 +44,7 @@ function slippedSettings(name: string, before: JsonMap, after: JsonMap): string[
     OPEN_MAPS.filter((map) => holds(after[map], key) && !holds(before[map], key)).map(
       (map) =>
         `Pool ${name} had the setting ${key} in the last up, and now has it under ${map}. ` +
-        `If it has slipped there, move it back to the left. If you mean that, also give the pool ${key}: "".`,
+        `If it is indented too far, move it back to the left. If you do want it there, also add ${key}: "" to the pool.`,
     ),
   );
 }

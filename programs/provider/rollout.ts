@@ -23,7 +23,7 @@ export async function checkRollout(urn: string, olds: Wire, news: Wire, operatio
   const checked = checkedFor(news, operation);
   if (!checked) {
     throw new Error(
-      "This run leaves out the claims that the rollout goes with, so berth has written nothing. " +
+      "This run leaves out one of the component's two resources, which must run together, so berth has written nothing. " +
         `Add --target '${String(news["__claims"])}', or run with no --target or --exclude.`,
     );
   }

@@ -55,7 +55,7 @@ describe("the components of one program", () => {
       new NodePools("third", { pools: { p: { selector: "joined", labels: { late: "1" } } } }, { dependsOn: joins });`);
     const output = await succeeds(stack.up());
     assert.match(output, /not known yet, so berth cannot plan yet[^]*label copied: \(none\) → 2/);
-    assert.match(output, /are not there before what the component depends on is made/);
+    assert.match(output, /may not exist until the component's dependencies are created/);
     assert.deepEqual(await labelsOn("b", "copied", "late"), ["2", "1"]);
   });
 

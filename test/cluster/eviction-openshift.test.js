@@ -335,7 +335,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
 
   it("takes off thresholds that a lost state no longer knows only with consent to leftovers", async () => {
     await evictionStack(cluster).up(infra());
-    await assert.rejects(evictionStack(cluster).up({}), /neither the stack's state nor its config knows/);
+    await assert.rejects(evictionStack(cluster).up({}), /neither the stack's state nor its config/);
     await evictionStack(cluster, { allow: ["reboots", "leftovers"] }).up({});
     assert.deepEqual((await kubelet()).evictionHard, DEFAULT_SIGNALS);
   });

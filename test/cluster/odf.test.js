@@ -209,7 +209,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
     const stack = await newStack(cluster, config, { kubeconfig: proxy.kubeconfig });
     await fails(
       stack.up(NO_PREVIEW),
-      /have come to these nodes while berth waited/,
+      /were scheduled on these nodes while berth waited/,
       /evicts these running pods, which nothing re-creates: default\/db/,
     );
     assert.deepEqual(await taintsOf(cluster, "empty"), []);

@@ -182,7 +182,7 @@ describe("the identities of docs/permissions.md, running the scripts of the work
     await succeeds(berth(stack, ["release", "--yes"], as("deployer")));
     assert.equal((await cluster.get(DNS)).metadata.annotations?.["berth/ledger"], undefined);
     const output = await succeeds(stack.destroy({ ...as("deployer"), args: ["--skip-preview"] }));
-    assert.match(output, /cannot undo them[^]*Unless berth release did this/);
+    assert.match(output, /cannot undo them[^]*Unless you ran berth release/);
 
     assert.deepEqual(await cluster.list("/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets"), []);
     for (const [name, { labels, annotations, spec }] of Object.entries(await snapshot(cluster))) {

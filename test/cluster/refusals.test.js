@@ -51,7 +51,7 @@ describe("an up that cannot go ahead", () => {
     await refused(
       cluster,
       stack,
-      /For label tier, pool infra sets "infra" and pool other sets "b"\. Both have: infra-2/,
+      /For label tier, pool infra sets "infra" and pool other sets "b"\. Both pools include: infra-2/,
     );
 
     await stack.configure({ ...TIER, owner: "renamed" });
@@ -112,16 +112,16 @@ describe("an up that cannot go ahead", () => {
     const edited = { "metadata.labels.tier": { ...entries["metadata.labels.tier"], before: "forged", wrote: "infra" } };
     const annotations = { "berth/ledger": JSON.stringify({ format: 1, entries: edited }) };
     await cluster.patch("/api/v1/nodes/infra-1", { metadata: { annotations } });
-    const doubt = /does not vouch for .* label tier was "forged" before berth made it "infra", on: infra-1\./;
+    const doubt = /label tier was "forged" before berth set it to "infra", but .* no record of that, on: infra-1\./;
     await refused(
       cluster,
       stack,
-      /neither the stack's state nor its config knows: metadata\.labels\.tier on Node worker-1/,
+      /neither the stack's state nor its config: metadata\.labels\.tier on Node worker-1/,
       /leftovers/,
       doubt,
     );
     await writesNothing(cluster, () =>
-      fails(stack.destroy(NO_PREVIEW), /leftovers/, doubt, /goes by the settings of the last up/),
+      fails(stack.destroy(NO_PREVIEW), /leftovers/, doubt, /uses the settings of the last up/),
     );
 
     await setLedger('{"format":1,"entr');

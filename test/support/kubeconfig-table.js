@@ -100,7 +100,10 @@ const USERS = {
   "a missing token file beside a token": { user: { token: "t", tokenFile: "f" }, sees: bearer("t") },
   "a missing token file": { user: { tokenFile: "f" }, fails: /credentials for context "here": ENOENT/ },
   "a password": { user: { username: "zoë", password: "a:b" }, sees: { authorization: ["Basic em/DqzphOmI="] } },
-  "a password and a token": { user: { username: "a", password: "b", token: "t" }, fails: /token cannot go with/ },
+  "a password and a token": {
+    user: { username: "a", password: "b", token: "t" },
+    fails: /token cannot be combined with/,
+  },
   "a certificate with its chain, and a token": {
     user: { ...ALICE, token: "t" },
     sees: { certificate: "alice", ...bearer("t") },
@@ -208,7 +211,10 @@ const SERVERS = {
     process: "own",
     sees: bearer("t"),
   },
-  "a CA and no verification": { cluster: { "insecure-skip-tls-verify": true }, fails: /cannot go with insecure/ },
+  "a CA and no verification": {
+    cluster: { "insecure-skip-tls-verify": true },
+    fails: /cannot be combined with insecure/,
+  },
   "a host that the certificate lacks": { cluster: { server: `https://${ADDRESS}:{secure}` }, fails: /altnames/ },
   "a name for TLS": {
     cluster: { server: `https://${ADDRESS}:{secure}`, "tls-server-name": "localhost" },

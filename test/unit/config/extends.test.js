@@ -107,9 +107,9 @@ describe("berth:extends", () => {
     "a near miss": ["pool: {}", /did you mean "pools"/],
     "a setting under the smoke tests": [
       "smokeTests:\n  a: b\n  nodeservice: true",
-      /line 3: .* slipped under smokeTests/,
+      /line 3: .* wrongly indented under smokeTests/,
     ],
-    "a setting under labels": ["pools:\n  a:\n    labels:\n      extends: b.yaml", /slipped under labels/],
+    "a setting under labels": ["pools:\n  a:\n    labels:\n      extends: b.yaml", /wrongly indented under labels/],
     "a setting inside a text": ["smokeTests:\n  a: |\n    true\n    nodeservice: true", /has nodeservice: in its text/],
     "a key twice": [`${BASE}pools: {}`, /line 4: this key is there twice/],
     "a second document": [`odf: false\n---\n${BASE}`, /line 2: a second YAML document/],

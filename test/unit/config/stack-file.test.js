@@ -36,9 +36,9 @@ describe("a stack file", () => {
     "the context outside config": [`${GOOD}kubernetes:kubeconfig: a`, /"kubernetes:kubeconfig" is outside config/],
     "a key indented with no-break spaces": [`${HEAD}\u00a0\u00a0berth:pools: ${POOLS}`, /is outside config.*spaces/],
     "a near miss of config": [`${HEAD}Config:\n  berth:odf: false`, /"Config" is not .*; write config/],
-    "a key under another tool's": [`${HEAD}  aws:tags:\n    berth:odf: false`, /has slipped under aws:tags/],
-    "a key under an unknown one": [`${HEAD}settings:\n  berth:odf: false`, /has slipped under settings/],
-    "a key under the environment": [`${HEAD}environment:\n  berth:odf: false`, /has slipped under environment/],
+    "a key under another tool's": [`${HEAD}  aws:tags:\n    berth:odf: false`, /is wrongly indented under aws:tags/],
+    "a key under an unknown one": [`${HEAD}settings:\n  berth:odf: false`, /is wrongly indented under settings/],
+    "a key under the environment": [`${HEAD}environment:\n  berth:odf: false`, /is wrongly indented under environment/],
     "a key inside a text": [`${HEAD}  berth:smokeTests:\n    a: |\n      ls\n      berth:odf: no`, /berth:odf in its/],
     "a map called berth": [`${HEAD}  berth:\n    pools: ${POOLS}`, /"berth" is not read as a map/],
     "a pool one indent out": [`${HEAD}  berth:pools:\n  infra: { selector: a }`, /line 4: "infra" looks like a pool/],
@@ -131,7 +131,7 @@ describe("a stack file", () => {
     assert.throws(edit({ taints }, { annotations: { taints } }), /Pool p had the setting taints .* under annotations/);
     assert.throws(edit({ taints }, { annotations: { note: `text\n  taints: ${taints}\n` } }), /under annotations/);
     assert.throws(edit({ odf: "host" }, { selector: { odf: "host" } }), /under selector/);
-    assert.throws(edit({ rack: "a" }, { labels: { rack: "a" } }), /under labels.*also give the pool rack: ""/);
+    assert.throws(edit({ rack: "a" }, { labels: { rack: "a" } }), /under labels.*also add rack: "" to the pool/);
     assert.doesNotThrow(edit({ rack: "a" }, { rack: "", labels: { rack: "a" } }));
     assert.doesNotThrow(edit({ rack: "a", labels: { rack: "a" } }, { labels: { rack: "a" } }));
     assert.doesNotThrow(edit({}, { labels: { rack: "a" } }));

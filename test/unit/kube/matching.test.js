@@ -41,7 +41,7 @@ describe("selectors", () => {
 
   it("refuse what kubectl refuses", () => {
     for (const text of ["a,", "a b", "a in b", "a=b=c", "=b", "a in (b", "a>b", "!a=b"])
-      assert.throws(() => parseSelector(text), /is none of/, text);
+      assert.throws(() => parseSelector(text), /is not a selector/, text);
   });
 });
 

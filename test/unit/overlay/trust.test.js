@@ -110,7 +110,10 @@ describe("a ledger that somebody can edit", () => {
   it("is shown with its values, and counts again once it is corrected", () => {
     stack.up();
     editRow(TIER, { before: "forged" });
-    assert.match(stack.destroy().text, /label tier was "forged" before berth made it "new", on: n\.\n.*=leftovers/);
+    assert.match(
+      stack.destroy().text,
+      /label tier was "forged" before berth set it to "new", but .*, on: n\.\n.*=leftovers/,
+    );
     editRow(TIER, { before: "old" });
     assert.deepEqual([codesOf(stack.destroy()), valueIn(TIER)], [[], "old"]);
   });
@@ -223,7 +226,7 @@ describe("a ledger that somebody can edit", () => {
     it(`is shown to ${who}, which from then on vouches for it`, () => {
       stack.up();
       const { heir, afterUp } = arrive();
-      assert.match(heir.up().text, /^An undo goes by berth\/ledger, which says that the label tier was "old"/);
+      assert.match(heir.up().text, /^To undo this later, .* berth\/ledger, which says that the label tier was "old"/);
       assert.deepEqual([codesOf(heir.up()), afterUp?.().findings ?? []], [[], []]);
       editRow(TIER, { before: "forged" });
       assert.deepEqual(codesOf(heir.destroy()), ["refusal rowNotVouchedFor"]);

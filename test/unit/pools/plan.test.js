@@ -99,7 +99,7 @@ describe("node pools", () => {
     assert.equal(plan(pools({ labels: { tier: "1" } }), nodes).text, "2 Nodes: a, b\n  label tier: (none) → 1");
     assert.match(
       plan(pools({ labels: { tier: "2" } }), nodes).text,
-      /^For label tier, pool one sets "1" and pool two sets "2"\. Both have: a\./,
+      /^For label tier, pool one sets "1" and pool two sets "2"\. Both pools include: a\./,
     );
     assert.match(plan(pools({ remove: { labels: "tier" } }), nodes).text, /pool two removes it/);
   });
@@ -107,7 +107,7 @@ describe("node pools", () => {
   it("point to remove when usenode is false, and name nodes that have no rack label", () => {
     const { text } = plan({ p: { nodes: "a", usenode: false, rackFromLabel: "zone" } }, [node("a")]);
     assert.match(text, /remove: \{ labels: \[hpe.com\/usenode\] \}/);
-    assert.match(text, /sets none where that is missing: a\./);
+    assert.match(text, /sets no rack on the nodes that lack that label: a\./);
   });
 
   it("refuse to take a node's annotations past 256 KiB", () => {
