@@ -1,10 +1,10 @@
 /** An add-on that berth does not know, for use in a pool's `keep`. */
 export interface CustomAddOnSettings {
-  /** Its DaemonSets, as `namespace/name` with `*`. */
+  /** Its DaemonSets, each as `namespace/name`. `*` matches any text. */
   daemonSets: string | string[];
-  /** The object that its operator reads. Leave `namespace` out if it has none. */
+  /** The object from which its operator reads tolerations. Omit `namespace` if it has none. */
   object: { apiVersion: string; kind: string; namespace?: string; name: string };
-  /** Where that has its list of tolerations, as in `spec.agent.tolerations`. */
+  /** The path of the list of tolerations in that object, as in `spec.agent.tolerations`. */
   path: string;
 }
 

@@ -13,14 +13,16 @@ export { hasOperator } from "./workloads.ts";
 
 /** The keys that add-ons have under `berth:`: as people write them, their schemas, and as parsed. */
 export interface AddOnSettings {
-  /** By default ODF is found wherever it is, and none is no error. `false` leaves it alone. Settings require it. */
+  /** By default berth finds ODF if it is installed. With `false` it does not change ODF. With settings, ODF must be there. */
   odf?: boolean | OdfSettings;
   /** Add-ons that berth does not know, by the name that a pool's `keep` has for each. */
   addons?: Record<string, CustomAddOnSettings>;
 }
 
 export const ADD_ON_SCHEMAS = {
-  odf: odfSchema.describe("false leaves OpenShift Data Foundation alone. A map requires it."),
+  odf: odfSchema.describe(
+    "Settings for OpenShift Data Foundation, which must then be installed. With false, berth does not change ODF.",
+  ),
   addons: customAddOnsSchema.default([]).describe("Add-ons that berth does not know, for use in a pool's keep."),
 };
 

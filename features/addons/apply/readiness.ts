@@ -15,7 +15,7 @@ import { fits } from "../../../kube/scheduling.ts";
 import { outlasts, taintText, tolerates } from "../../../kube/taints.ts";
 import { isPodOf, isShortOfPods, keepsOldPods } from "../workloads.ts";
 
-export const HELD_BACK = "No taint was applied. Fix the cause and run pulumi up again: it goes on from here.";
+export const HELD_BACK = "No taint was applied. Fix the cause and run pulumi up again, which continues from here.";
 
 /** The nodes that are about to be tainted, at one moment. */
 export interface NodesNow {
@@ -72,7 +72,7 @@ function daemonTrouble(
   if (tolerant[0]) return whyNotReady(tolerant[0]);
   if (pods.length === 0)
     return wantsNoMorePods(daemonSet, taints)
-      ? "it has no pod there and asks for none, as when the default node selector of its namespace leaves the node out"
+      ? "it has no pod there and Kubernetes is not creating one; check whether the default node selector of its namespace excludes the node"
       : "it has no pod there";
   if (down.length > 0)
     return `its pod lacks the toleration, and the rollout waits for ${listNames(down, 3)} to be Ready`;

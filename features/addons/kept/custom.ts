@@ -14,18 +14,18 @@ const path = text
   .transform((written) => written.replace(/^\./, ""))
   .refine(
     (written) => /^(spec|data)(\.[\w-]+|\[[^\]()]+\])+$/.test(written) && !/\[\d+\]|\.taints$/.test(written),
-    "must lead through maps to a list of tolerations under spec or data, as in spec.agent.tolerations or data[config.yaml].tolerations",
+    "must be the path of a list of tolerations under spec or data, with no list index, as in spec.agent.tolerations or data[config.yaml].tolerations",
   );
 
 const addOn = section({
-  daemonSets: listOf(daemonSetPattern).describe("Its DaemonSets: namespace/name, with *."),
+  daemonSets: listOf(daemonSetPattern).describe("The add-on's DaemonSets, each as namespace/name. * matches any text."),
   object: section({
     apiVersion: text.refine((written) => /^([a-z0-9.-]+\/)?v\w+$/.test(written), "must be like example.com/v1"),
     kind: plainName,
     namespace: objectName.optional(),
     name: objectName,
-  }).describe("The object that its operator reads."),
-  path: path.describe("Where that has its list of tolerations, as in spec.agent.tolerations."),
+  }).describe("The object from which the add-on's operator reads tolerations."),
+  path: path.describe("The path of the list of tolerations in that object, as in spec.agent.tolerations."),
 });
 
 export const customAddOnsSchema: z.ZodType<CustomAddOn[]> = mapOf(plainName, addOn).transform((addOns) =>

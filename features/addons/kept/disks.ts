@@ -45,7 +45,7 @@ export function findDisksAtRisk(
   const joining = others
     .filter(({ pool, nodes }) => nodes.length === 0 && route.pools.includes(pool))
     .filter(({ pool }) => pool.tolerate.some((taint) => tolerates(route.added, taint)))
-    .map(({ pool }) => nameSubject(`those that join pool ${pool.name}`));
+    .map(({ pool }) => nameSubject(`any node that joins pool ${pool.name}`));
   const values = { addOn: route.addOn };
   return [
     ...about([...atRisk.map(nodeSubject), ...joining], "disksAtRisk", values),

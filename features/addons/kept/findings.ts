@@ -25,48 +25,50 @@ export const KEPT_FINDINGS = {
   addOnNotFound: {
     ...WARNING,
     words: ({ word, pool }: { word: string; pool: string }) => ({
-      message: `Pool ${pool} keeps ${word}, but the cluster has no DaemonSet of that.`,
-      cure: "Run pulumi up again once it is installed, or take it out of keep.",
+      message: `Pool ${pool} keeps ${word}, but no DaemonSet in the cluster matches that name.`,
+      cure: "Run pulumi up again once it is installed, or remove it from keep.",
     }),
   },
   operatorUnknown: {
     ...REFUSAL,
     words: ({ daemonSet, object }: { daemonSet: string; object?: ObjectName }) => ({
-      message: `DaemonSet ${daemonSet} needs a toleration, but it belongs to ${object ? `${object.kind} ${object.name}` : "an operator"}, and berth does not know where that reads tolerations. A change to the DaemonSet itself would not last.`,
-      cure: `Add this to the stack file, with the path of that list, and without the namespace if the object has none: ${addOnYaml(daemonSet, object)}. To do without the DaemonSet here, list it under keepOff.`,
+      message: `DaemonSet ${daemonSet} needs a toleration, but it belongs to ${object ? `${object.kind} ${object.name}` : "an operator"}, and berth does not know which field the operator reads tolerations from. The operator would revert a change to the DaemonSet itself.`,
+      cure: `Add this to the stack file. Set path to that field, and omit namespace if the object has none: ${addOnYaml(daemonSet, object)}. If the pool does not need the DaemonSet, list it under keepOff instead.`,
     }),
   },
   canaryCannotBeKept: {
     ...WARNING,
     words: ({ daemonSet }: { daemonSet: string }) => ({
-      message: `berth cannot keep ${daemonSet}, because OpenShift has no setting for its tolerations. Its checks go on from the other nodes.`,
+      message: `berth cannot keep ${daemonSet}, because OpenShift has no setting for its tolerations. The canary's checks continue on the other nodes.`,
       cure: "List it under keepOff, or use a taint with the key node-role.kubernetes.io/infra, which it tolerates.",
     }),
   },
   addOnObjectMissing: {
     ...REFUSAL,
     words: ({ addOn, apiVersion = "", kind, namespace, name }: ObjectName & { addOn: string }) => ({
-      message: `berth:addons.${addOn}.object: the cluster has no ${kind} ${name} of ${apiVersion} ${namespace ? `in ${namespace}` : "outside of namespaces"}.`,
-      cure: "Correct it. berth never creates an add-on's own resource.",
+      message: `berth:addons.${addOn}.object: the cluster has no ${kind} ${name} of ${apiVersion} ${namespace ? `in ${namespace}` : "at cluster scope"}.`,
+      cure: "Fix the object's name, namespace, kind or apiVersion. berth never creates an add-on's own resource.",
     }),
   },
   addOnUnmanaged: {
     ...REFUSAL,
     words: ({ addOn }: { addOn: string }) => ({
-      message: `The operator of ${addOn} would not pass a toleration on, because spec.managementState is Unmanaged in`,
-      cure: `Set it to Managed, or take ${addOn} out of keep.`,
+      message: `The operator of ${addOn} would ignore a new toleration, because spec.managementState is Unmanaged in`,
+      cure: `Set it to Managed, or remove ${addOn} from keep.`,
     }),
   },
   disksAtRisk: {
     ...REFUSAL,
     words: ({ addOn }: { addOn: string }) => ({
-      message: `With its new toleration, ${addOn} could take the blank disks of nodes that a taint has kept it off so far`,
-      cure: `If it may, have these nodes in a pool that names it: keep: [${addOn}]. If not, leave them out of its own node selector, or say keepOff: [${addOn}] beside keep: [storage].`,
+      message: `With its new toleration, ${addOn} could take the blank disks of these nodes, which a taint has protected so far`,
+      cure: `To let it use those disks, put the nodes in a pool with keep: [${addOn}]. Otherwise exclude them in its own node selector, or add keepOff: [${addOn}] next to keep: [storage].`,
     }),
   },
   disksOpened: {
     ...WARNING,
-    words: ({ addOn }: { addOn: string }) => ({ message: `From now on, ${addOn} can take the blank disks of` }),
+    words: ({ addOn }: { addOn: string }) => ({
+      message: `From now on, ${addOn} can take the blank disks of these nodes`,
+    }),
   },
   gpuDriverUpgrades: {
     level: "refusal",
@@ -74,22 +76,22 @@ export const KEPT_FINDINGS = {
     consent: "evictions",
     words: () => ({
       message:
-        "NVIDIA's operator takes a change of tolerations for an upgrade of its driver. It cordons each GPU node in turn, and evicts the pods that use a GPU, to restart",
-      cure: "To restart the driver at a time of your own, turn spec.driver.upgradePolicy.autoUpgrade off in the ClusterPolicy, or spec.upgradePolicy.autoUpgrade in an NVIDIADriver that has it.",
+        "NVIDIA's operator treats a change of tolerations as an upgrade of its driver. It will cordon each GPU node in turn and evict the pods that use a GPU, in order to restart these DaemonSets",
+      cure: "To choose when the driver restarts, set spec.driver.upgradePolicy.autoUpgrade to false in the ClusterPolicy, or spec.upgradePolicy.autoUpgrade in an NVIDIADriver that has that field.",
     }),
   },
   longhornWaitsForVolumes: {
     ...WARNING,
     words: ({ attached }: { attached: number }) => ({
-      message: `Longhorn applies a change of its tolerations only while no volume is attached, and it has ${count(attached, "attached volume")}. A new taint waits until it has applied the change.`,
-      cure: "Stop all workloads that use Longhorn's volumes for the time of the up.",
+      message: `Longhorn applies a change of its tolerations only while no volume is attached, and it has ${count(attached, "attached volume")}. berth sets no new taint until Longhorn has applied the change.`,
+      cure: "Stop all workloads that use Longhorn's volumes while pulumi up runs.",
     }),
   },
   longhornSettingDiffers: {
     ...REFUSAL,
     words: ({ tolerations }: { tolerations: string[] }) => ({
-      message: `Longhorn's Setting taint-toleration has ${tolerations.join(" and ")}, and the ConfigMap longhorn-default-setting does not. With this change Longhorn would overwrite the Setting from there.`,
-      cure: "Add that to taint-toleration in the ConfigMap first, or in the Helm values that it comes from.",
+      message: `Longhorn's Setting taint-toleration has ${tolerations.join(" and ")}, and the ConfigMap longhorn-default-setting does not. With this change Longhorn would overwrite the Setting with the ConfigMap's value.`,
+      cure: "First add what is missing to taint-toleration in the ConfigMap, or in the Helm values that it comes from.",
     }),
   },
   taintBlocksAddOn: {
@@ -113,8 +115,9 @@ export const KEPT_FINDINGS = {
   undoNotTaken: {
     ...WARNING,
     words: () => ({
-      message: "Their operator has not yet taken the toleration off these workloads",
-      cure: "See that it has before the next up, or berth takes the toleration for a default. Rook and Trident need a restart for that.",
+      message:
+        "berth has removed a toleration from an operator's settings, but the operator has not yet removed it from these workloads",
+      cure: "Check that it is gone before the next pulumi up, or berth will treat it as one of the operator's defaults. For Rook and Trident, restart the operator.",
     }),
   },
 } as const satisfies Catalog;

@@ -13,7 +13,7 @@ import { KNOWN_ADD_ONS } from "./table.ts";
 
 export const STORAGE = "storage";
 
-const ODF_HAS_A_KEY = "ODF has a key of its own; write odf: mount, host or none";
+const ODF_HAS_A_KEY = "ODF has a key of its own; set the pool's odf to mount, host or none";
 
 export interface KeepConfig {
   addons: CustomAddOn[];
@@ -98,12 +98,15 @@ export function findNameMistakes(settings: unknown): { path: string[]; message: 
         message:
           word === "odf"
             ? ODF_HAS_A_KEY
-            : `"${word}" is no add-on, nor a DaemonSet's namespace/name; ${hintFor(word, known, "add-ons")}`,
+            : `"${word}" is neither an add-on nor a DaemonSet's namespace/name; ${hintFor(word, known, "add-ons")}`,
       })),
   );
   const taken = own.filter((name) => builtIn.includes(name));
   return [
     ...unknown,
-    ...taken.map((name) => ({ path: ["addons", name], message: "is a name of berth's own; choose another" })),
+    ...taken.map((name) => ({
+      path: ["addons", name],
+      message: "is the name of a built-in add-on; choose another name",
+    })),
   ];
 }

@@ -20,7 +20,7 @@ const WARNING = { level: "warning", topic: "odf" } as const;
 
 const unfinished = ({ namespace, lacks }: { namespace: string; lacks: Lack }): { message: string; cure: string } => ({
   message: `ODF in ${namespace} has no ${LACKS[lacks]} yet.`,
-  cure: "Run pulumi up again when it is there, to give it its tolerations.",
+  cure: "Run pulumi up again once it exists, so that berth can add its tolerations.",
 });
 
 export const ODF_FINDINGS = {
@@ -29,7 +29,7 @@ export const ODF_FINDINGS = {
     words: () => ({
       message:
         "berth:odf asks for ODF, but the cluster has no Subscription to the package odf-operator or ocs-client-operator.",
-      cure: "Install ODF first, or take berth:odf out of the stack file.",
+      cure: "Install ODF first, or remove berth:odf from the stack file.",
     }),
   },
   odfReleaseUnknown: {
@@ -47,13 +47,13 @@ export const ODF_FINDINGS = {
   odfSubscribedTwice: {
     ...REFUSAL,
     words: ({ name, namespaces }: { name: string; namespaces: string[] }) => ({
-      message: `${name} is subscribed to more than once, in ${listNames(namespaces)}. Keep one.`,
+      message: `The package ${name} has more than one Subscription, in ${listNames(namespaces)}. Delete all but one.`,
     }),
   },
   odfUpgrading: {
     ...REFUSAL,
     words: ({ release, laggard, at }: { release: Release; laggard: string; at: Release }) => ({
-      message: `ODF is being upgraded: odf-operator is at ${releaseText(release)} and ${laggard} at ${releaseText(at)}. The two releases read tolerations differently, so run again when it is done.`,
+      message: `ODF is being upgraded: odf-operator is at ${releaseText(release)} and ${laggard} at ${releaseText(at)}. The two releases read tolerations differently, so run pulumi up again when the upgrade has finished.`,
     }),
   },
   requiredOdfUnfinished: { ...REFUSAL, words: unfinished },
@@ -70,29 +70,31 @@ export const ODF_FINDINGS = {
     words: () => ({
       message:
         "Up to ODF 4.16, the CSI plugins that ocs-client-operator deploys have no setting for their tolerations.",
-      cure: "They have one from 4.17.",
+      cure: "Upgrade to ODF 4.17 or later, which has that setting.",
     }),
   },
   placementKeysEmpty: {
     ...WARNING,
     words: () => ({
       message:
-        "These keys under the StorageCluster's spec.placement are empty, which switches their default placement off. A toleration would switch it back on, so they get none",
-      cure: "If the default node affinity and spreading may come back, delete the key.",
+        "These keys under the StorageCluster's spec.placement are empty, which switches their default placement off. A toleration would switch it back on, so berth adds none to them",
+      cure: "If you accept the default node affinity and spreading, delete the empty key and run pulumi up again.",
     }),
   },
   nothingToHost: {
     ...WARNING,
     words: ({ pool, isOff }: { pool: string; isOff: boolean }) => ({
       message: `Pool ${pool} says odf: host, but ${isOff ? "berth:odf is false" : "the cluster has no ODF"}, so nothing gets a toleration for its taints.`,
-      cure: isOff ? "Take one of the two out." : "Run pulumi up again once ODF is installed, or take the line out.",
+      cure: isOff
+        ? "Remove one of those two settings."
+        : "Run pulumi up again once ODF is installed, or remove odf: host.",
     }),
   },
   cephIsUnhealthy: {
     ...WARNING,
     words: ({ health, problems }: { health: string; problems: string[] }) => ({
       message: `This change restarts Ceph's daemons, and Ceph is at ${health}${problems.length > 0 ? ` (${listNames(problems, 5)})` : ""}.`,
-      cure: "Wait for HEALTH_OK if you can: a restart may take away data that has no other copy for now, or stall.",
+      cure: "Wait for HEALTH_OK if you can: data that has too few copies is unavailable while a daemon restarts, and the restarts may stall.",
     }),
   },
   cephHealthUnknown: {
@@ -105,17 +107,17 @@ export const ODF_FINDINGS = {
     level: "note",
     topic: "stays",
     words: () => ({
-      message: "berth:odf is false, so the tolerations from earlier runs stay as they are on",
-      cure: "A destroy takes them off. So does an up without berth:odf, once no pool needs them.",
+      message: "berth:odf is false, so the tolerations from earlier runs stay as they are on these objects",
+      cure: "pulumi destroy removes them. So does pulumi up without berth:odf, once no pool needs them.",
     }),
   },
   taintBlocksOdf: {
     level: "warning",
     topic: "coverage",
     words: ({ taint, pool, isListed }: { taint: string; pool: string; isListed: boolean }) => ({
-      message: `The taint ${taint} keeps ODF's CSI plugins off these nodes of pool ${pool}, so no ODF volume mounts there`,
+      message: `The taint ${taint} keeps ODF's CSI plugins off these nodes of pool ${pool}, so pods there cannot mount ODF volumes`,
       cure: isListed
-        ? "berth has no way to give them the toleration here."
+        ? "berth cannot add that toleration to the plugins on this cluster."
         : `Add to berth:pools.${pool}: tolerate: ["${taint}"]`,
     }),
   },

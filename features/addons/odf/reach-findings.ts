@@ -12,7 +12,7 @@ function whereToSet({ ownerKind, ownerName = "" }: Owner): string {
   if (ownerKind === "ClusterServiceVersion")
     return `Add the tolerations to spec.config of the Subscription that installed ${ownerName}.`;
   if (ownerKind === "StorageCluster")
-    return `StorageCluster ${ownerName} ignores them by a reconcileStrategy, or has no key for them in this release.`;
+    return `StorageCluster ${ownerName} does not update them because of a reconcileStrategy, or has no placement key for them in this release.`;
   return `Add the tolerations to ${ownerKind} ${ownerName}, which does not take them from a StorageCluster.`;
 }
 
@@ -22,36 +22,37 @@ export const REACH_FINDINGS = {
     level: "warning",
     topic: "odf",
     words: (owner: Owner) => ({
-      message: "No setting of ODF reaches these workloads in its namespace, so they get no toleration",
+      message:
+        "These workloads run in ODF's namespace, but no setting of ODF applies to them, so they get no toleration",
       cure: whereToSet(owner),
     }),
   },
   odfOperatorStopped: {
     ...REFUSAL,
     words: ({ operator }: { operator: string }) => ({
-      message: `Deployment ${operator} is scaled to zero, so berth would wait in vain for the tolerations to reach`,
+      message: `Deployment ${operator} is scaled to zero, so the tolerations would never reach these workloads`,
       cure: "Scale it up again first.",
     }),
   },
   odfDaemonsSkipped: {
     ...REFUSAL,
     words: ({ label }: { label: string }) => ({
-      message: `Rook leaves daemons with the label ${label} alone, so berth would wait in vain for the tolerations to reach`,
-      cure: "Finish their maintenance and take the label off first.",
+      message: `Rook does not update daemons that have the label ${label}, so the tolerations would never reach these workloads`,
+      cure: "Finish their maintenance and remove the label first.",
     }),
   },
   odfPodsNotReplaced: {
     ...REFUSAL,
     words: ({ pool, taint }: { pool: string; taint: string }) => ({
       message: `The taint ${taint} would evict these pods, which ODF's volumes on their nodes depend on. They get the toleration only when you delete them`,
-      cure: `First run pulumi up with the taint under tolerate of pool ${pool}. Then drain each node and delete its pods, and move the taint to taints.`,
+      cure: `First run pulumi up with the taint listed under tolerate in pool ${pool}. Then drain each node and delete these pods. Last, move the taint to the pool's taints and run pulumi up again.`,
     }),
   },
   noobaaPoolLoops: {
     ...REFUSAL,
     words: ({ toleration, covered }: { toleration: string; covered?: string }) => ({
-      message: `The toleration ${toleration} ${covered ? `covers ${covered}` : "has tolerationSeconds"}. Up to ODF 4.21, that makes NooBaa delete the pods of these pools again and again`,
-      cure: `${covered ? "Narrow it by its key, value or effect" : "Leave tolerationSeconds out"}, or give it to the CSI node plugins only.`,
+      message: `The toleration ${toleration} ${covered ? `covers ${covered}` : "has tolerationSeconds"}. Up to ODF 4.21, that makes NooBaa delete the pods of these backing stores again and again`,
+      cure: `${covered ? "Narrow it by its key, value or effect" : "Remove tolerationSeconds"}, or add the toleration to the CSI node plugins only.`,
     }),
   },
   gitOpsRevertsCopy: {
@@ -59,7 +60,7 @@ export const REACH_FINDINGS = {
     topic: "reverted",
     words: ({ tool }: { tool: string }) => ({
       message: `${tool} manages these objects and may revert berth's changes, which ODF's operators copy into them`,
-      cure: `Have ${tool} ignore their tolerations, or it and the operators will overwrite each other.`,
+      cure: `Configure ${tool} to ignore their tolerations, or it and the operators will overwrite each other.`,
     }),
   },
 } as const satisfies Catalog;

@@ -5,11 +5,11 @@ import { asBoolean, duration, either, listOf, section } from "../../../core/sett
 import { toleration, type TolerationSetting } from "../../../core/settings/syntax.ts";
 
 export interface OdfSettings {
-  /** Given to all of ODF. Adding or lifting one restarts its operators and every Ceph daemon in turn. */
+  /** Added to all of ODF. Adding or removing one restarts its operators and every Ceph daemon in turn. */
   tolerations?: TolerationSetting | TolerationSetting[];
-  /** Given to the CSI node plugins only, which is all that pods need to use ODF volumes. */
+  /** Added to the CSI node plugins only, which is all that pods need to use ODF volumes. */
   nodePluginTolerations?: TolerationSetting | TolerationSetting[];
-  /** How long to wait for ODF while nothing gets better. The default is `15m`. */
+  /** How long to wait for ODF without progress. The default is `15m`. */
   timeout?: string;
 }
 

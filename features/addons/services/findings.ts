@@ -9,58 +9,58 @@ export const SERVICE_FINDINGS = {
   serviceNotFound: {
     ...WARNING,
     words: ({ service, pool }: { service: string; pool: string }) => ({
-      message: `Pool ${pool} runs ${service}, but the cluster has no Deployment or StatefulSet of that.`,
-      cure: "Run pulumi up again once it is there, or take it out of runs.",
+      message: `Pool ${pool} runs ${service}, but no Deployment or StatefulSet in the cluster matches that name.`,
+      cure: "Run pulumi up again once it is installed, or remove it from runs.",
     }),
   },
   poolHasNoSelector: {
     ...REFUSAL,
     words: ({ pool }: { pool: string }) => ({
-      message: `Pool ${pool} runs services, and a service takes only plain labels as its node selector. None select just the nodes of this pool.`,
-      cure: `Give it a label that no other node has. Add to berth:pools.${pool}: labels: { pool: ${JSON.stringify(pool)} }`,
+      message: `Pool ${pool} runs services, which need a node selector of plain key=value labels. No such selector matches exactly the nodes of this pool.`,
+      cure: `Its nodes need a label that no other node has. Add to berth:pools.${pool}: labels: { pool: ${JSON.stringify(pool)} }`,
     }),
   },
   poolHasNoNodes: {
     ...WARNING,
     words: ({ pool }: { pool: string }) => ({
-      message: `Pool ${pool} has no nodes, so berth leaves the services under its runs as they are.`,
-      cure: "Run pulumi up again once it has some.",
+      message: `Pool ${pool} has no nodes, so berth does not move the services that it lists under runs.`,
+      cure: "Run pulumi up again once the pool has nodes.",
     }),
   },
   serviceTaken: {
     ...REFUSAL,
     words: ({ service, stack }: { service: string; stack: string }) => ({
       message: `Stack ${stack} runs ${service} in another pool.`,
-      cure: "A service can be in only one. Take it out of runs in one of the two stacks.",
+      cure: "A service can run in only one pool. Remove it from runs in one of the two stacks.",
     }),
   },
   serviceHasOperator: {
     ...REFUSAL,
     words: ({ service, owner = "an operator" }: { service: string; owner?: string }) => ({
-      message: `A change to ${service} would not last, because ${owner} looks after`,
-      cure: "Take it out of runs, and give it the pool's node selector and tolerations where its operator reads them.",
+      message: `A change to ${service} would be reverted, because ${owner} manages this workload`,
+      cure: "Remove it from runs, and set the pool's node selector and tolerations in the resource that its operator reads.",
     }),
   },
   serviceUnmanaged: {
     ...REFUSAL,
     words: ({ service }: { service: string }) => ({
       message: `The operator of ${service} would not move it, because spec.managementState is Unmanaged in`,
-      cure: `Set it to Managed, or take ${service} out of runs.`,
+      cure: `Set it to Managed, or remove ${service} from runs.`,
     }),
   },
   serviceDoesNotRoll: {
     ...REFUSAL,
     words: () => ({
       message: "A new pod template would not move these workloads, because they are paused, partitioned or OnDelete",
-      cure: "Let them do a whole rolling update, or take them out of runs.",
+      cure: "Resume them or allow a full rolling update, or remove them from runs.",
     }),
   },
   taintReplacedDuringMove: {
     ...REFUSAL,
     words: () => ({
       message:
-        "This run replaces a taint by a NoExecute one. The old taint keeps these services off their pool, and the new one could evict them before they have moved",
-      cure: "Take two runs: first change the taint, and then add the services to runs.",
+        "This run replaces a taint with a NoExecute taint. The old taint keeps these services off their pool, and the new one could evict them before they have moved",
+      cure: "Run pulumi up twice: first to change the taint, and then with the services added to runs.",
     }),
   },
   serviceKeepsOldPods: {
@@ -73,15 +73,15 @@ export const SERVICE_FINDINGS = {
     ...LOSS,
     words: () => ({
       message:
-        "These workloads of monitoring have no volume, so their restart loses the metrics and silences that they hold",
-      cure: "To keep their data from now on, give each a volumeClaimTemplate in monitoring's ConfigMap.",
+        "These monitoring workloads have no persistent volume, so their restart loses the metrics and silences that they hold",
+      cure: "To keep their data from now on, add a volumeClaimTemplate for each to monitoring's ConfigMap.",
     }),
   },
   registryLosesImages: {
     ...LOSS,
     words: () => ({
-      message: "The registry stores its images in an emptyDir, so they are lost with the restart of",
-      cure: "Give it lasting storage first, or push the images again afterwards.",
+      message: "The registry stores its images in an emptyDir, so they are lost when this workload restarts",
+      cure: "Configure persistent storage for the registry first, or push the images again afterwards.",
     }),
   },
   serviceGoesDown: {
@@ -94,14 +94,14 @@ export const SERVICE_FINDINGS = {
     ...WARNING,
     words: () => ({
       message: "These workloads use the host's network, so their addresses change with their nodes",
-      cure: "Have the load balancer or DNS in front of them list both the old and the new nodes before you go ahead.",
+      cure: "Before you continue, make sure that the load balancer or DNS in front of them lists both the old and the new nodes.",
     }),
   },
   rolloutNeedsSpareNode: {
     ...WARNING,
     words: ({ pool }: { pool: string }) => ({
-      message: `These workloads need every node of pool ${pool}, and stop no old pod until a new one is Ready. So their rollouts can stall, this one too`,
-      cure: "Give them maxUnavailable: 1, or give the pool another node.",
+      message: `These workloads need every node of pool ${pool}, and stop no old pod until a new one is Ready. This rollout and later ones can therefore stall`,
+      cure: "Set maxUnavailable: 1 on them, or add a node to the pool.",
     }),
   },
   serviceRestarts: {
@@ -119,7 +119,8 @@ export const SERVICE_FINDINGS = {
   serviceNotBack: {
     ...WARNING,
     words: () => ({
-      message: "These workloads have their former placement again, but berth did not see them get Ready with it",
+      message:
+        "berth has restored the node selector and tolerations of these workloads, but their new pods did not become Ready in time",
     }),
   },
 } as const satisfies Catalog;

@@ -36,15 +36,15 @@ export function runsWordFor({ namespace, name }: { namespace?: string; name: str
 }
 
 function mistakeIn(word: string, otherPool: string | undefined): string | undefined {
-  if (otherPool !== undefined) return `${word} runs in pool ${otherPool} too; a service can be in only one`;
+  if (otherPool !== undefined) return `${word} runs in pool ${otherPool} too; a service can run in only one pool`;
   const known = ROWS.map((row) => row.word);
   if (known.includes(word)) return undefined;
   if (!word.includes("/"))
-    return `"${word}" is no service, nor a workload's namespace/name; ${hintFor(word, known, "services")}`;
+    return `"${word}" is neither a service nor a workload's namespace/name; ${hintFor(word, known, "services")}`;
   if (!WORKLOAD.test(word)) return `"${word}" is not the namespace/name of one Deployment or StatefulSet`;
   const [namespace, name = ""] = word.split("/");
   const whole = runsWordFor({ namespace, name });
-  return whole && `the operator of ${word} would undo a change to it; write ${whole}`;
+  return whole && `the operator of ${word} would revert a change to it; write ${whole} instead`;
 }
 
 /** Takes the settings as they are written, so that these are reported together with all other mistakes. */

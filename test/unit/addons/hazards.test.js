@@ -182,7 +182,7 @@ describe("keep, on stand-in operators in memory,", () => {
     const list = async (...query) => (await api.list(...query)).filter(({ spec }) => spec?.nodeName !== "infra-1");
     await assert.rejects(
       stackOn({ ...api, list }).up(keeping("logging"), AT_ONCE),
-      /collector on infra-1 \(it has no pod there and asks for none, .* node selector of its namespace/,
+      /collector on infra-1 \(it has no pod there and Kubernetes is not creating one; .* node selector of its namespace/,
     );
   });
 
@@ -234,7 +234,10 @@ describe("keep, on stand-in operators in memory,", () => {
       it("opens no further node unless the pool names the add-on", async () => {
         const started = start([addOn], { nodes: tainting(/infra/) });
         await assertRefused(started, tolerating(unnamed), /could take the blank disks .*: infra-1, infra-2/);
-        assert.match((await started.stack.up(tolerating(addOn))).text, /can take the blank disks of: infra-1, infra-2/);
+        assert.match(
+          (await started.stack.up(tolerating(addOn))).text,
+          /can take the blank disks of these nodes: infra-1, infra-2/,
+        );
       });
 
       it("opens no node outside of that pool", () =>
@@ -242,7 +245,7 @@ describe("keep, on stand-in operators in memory,", () => {
 
       it("opens no node that is yet to join", () => {
         const settings = tolerating(unnamed, { selector: `${INFRA}=later`, mayBeEmpty: true });
-        return assertRefused(start([addOn]), settings, /those that join pool infra/);
+        return assertRefused(start([addOn]), settings, /any node that joins pool infra/);
       });
 
       it("writes nothing under keepOff", async () => {

@@ -104,9 +104,9 @@ describe("a service is not moved, whatever the consent,", () => {
 
   it("behind the back of an operator", async () => {
     const owned = web({ metadata: { ownerReferences: [{ kind: "Shop", name: "main" }] } });
-    await assertRefused(owned, running("default/web"), /would not last, because Shop main looks after/);
+    await assertRefused(owned, running("default/web"), /would be reverted, because Shop main manages/);
     const labelled = web({ metadata: { labels: { "app.kubernetes.io/managed-by": "shop-operator" } } });
-    await assertRefused(labelled, running("default/web"), /because an operator looks after/);
+    await assertRefused(labelled, running("default/web"), /because an operator manages/);
   });
 
   it("if nothing would replace its pods", async () => {
@@ -185,7 +185,7 @@ describe("the words of runs", () => {
       b: { nodes: "b", runs: "router/default" },
     };
     const mistakes = [
-      /a.runs: "routr" is no service.*router/,
+      /a.runs: "routr" is neither a service.*router/,
       /a.runs: "shop\/\*" is not the namespace\/name of one Deployment/,
       /a.runs: the operator of openshift-ingress\/router-shard .*write router\/shard/,
       /b.runs: router runs in pool a too/,

@@ -123,7 +123,7 @@ describe("the wait for a service", () => {
     world.pause();
     for (let run = 0; run < 2; run++) {
       const stalled =
-        /waiting for services: openshift-ingress\/router-default \(its operator has not passed the change on/;
+        /waiting for services: openshift-ingress\/router-default \(its operator has not applied the change yet/;
       await assert.rejects(stack.up(running("router"), OPTIONS), stalled);
     }
     assert.deepEqual(world.writes, ["update IngressController default"]);

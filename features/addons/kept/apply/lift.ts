@@ -34,8 +34,12 @@ async function untilSeen(lists: readonly Lifted[], stallTimeoutMs: number, run: 
     });
     return behind.map(fullName);
   }
-  const wait = { what: "a toleration to go", stallTimeoutMs: Math.min(stallTimeoutMs, MOST_WAIT_MS), outstanding };
-  await waitFor({ ...wait, advice: "Run the command again to go on from here." }, run).catch((error: unknown) => {
+  const wait = {
+    what: "operators to remove a toleration",
+    stallTimeoutMs: Math.min(stallTimeoutMs, MOST_WAIT_MS),
+    outstanding,
+  };
+  await waitFor({ ...wait, advice: "Run the command again to continue." }, run).catch((error: unknown) => {
     if (!hasCode(error, "stalled")) throw error;
     run.warn(about(behind.map(workloadSubject), "undoNotTaken"));
   });

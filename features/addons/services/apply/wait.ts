@@ -38,7 +38,7 @@ function hasTakenChange(workload: Workload, { wanted, dropped, generation }: Awa
 
 function troubleOf(awaited: Awaited, workload: Workload | undefined, pods: readonly Pod[]): string | undefined {
   if (!workload) return awaited.wanted && "it is gone";
-  if (!hasTakenChange(workload, awaited)) return "its operator has not passed the change on";
+  if (!hasTakenChange(workload, awaited)) return "its operator has not applied the change yet";
   const [{ replicas = 1 }, { updatedReplicas = 0, readyReplicas = 0 }] = [workload.spec, workload.status ?? {}];
   if (!isRolling(workload) && readyReplicas >= replicas) return undefined;
   const waiting = pods.find((pod) => isPodOf(workload, pod) && !isReady(pod));
@@ -65,7 +65,7 @@ export async function untilMoved(all: readonly Awaited[], stallTimeoutMs: number
     }
     const headway = (): number => live.reduce((sum, { status }) => sum + (status?.updatedReplicas ?? 0), 0);
     const advice =
-      "Fix the cause and run pulumi up again: it goes on from here. To move a service back, take it out of runs.";
+      "Fix the cause and run pulumi up again, which continues from here. To move a service back, remove it from runs.";
     return waitFor({ what: "services", stallTimeoutMs: timeoutMs, outstanding, headway, advice }, run);
   }
 
