@@ -5,14 +5,14 @@ export const INSTALL_FINDINGS = {
     level: "warning",
     topic: "namespace",
     words: ({ namespace }: { namespace: string }) => ({
-      message: `The namespace ${namespace} stays, because it holds what is not berth's`,
+      message: `The namespace ${namespace} is not deleted, because it contains objects that berth did not create`,
     }),
   },
   namespaceUnchecked: {
     level: "warning",
     topic: "namespace",
     words: ({ namespace }: { namespace: string }) => ({
-      message: `The namespace ${namespace} stays, because berth cannot tell what it holds. It could not list`,
+      message: `The namespace ${namespace} is not deleted, because berth cannot tell what it contains. It could not list`,
       cure: "Delete it yourself if nobody needs it.",
     }),
   },
@@ -20,7 +20,7 @@ export const INSTALL_FINDINGS = {
     level: "warning",
     topic: "namespace",
     words: ({ namespace }: { namespace: string }) => ({
-      message: `The namespace ${namespace} stays, because the reviewed plan does not show its deletion.`,
+      message: `The namespace ${namespace} is not deleted, because the reviewed plan does not show its deletion.`,
       cure: "Delete it yourself if nobody needs it.",
     }),
   },
@@ -28,8 +28,8 @@ export const INSTALL_FINDINGS = {
     level: "warning",
     topic: "namespace",
     words: ({ namespace }: { namespace: string }) => ({
-      message: `The namespace ${namespace} is deleted, but has not gone yet.`,
-      cure: `kubectl describe namespace ${namespace} says what holds it.`,
+      message: `The namespace ${namespace} was deleted, but is still terminating.`,
+      cure: `Run kubectl describe namespace ${namespace} to see what blocks it.`,
     }),
   },
 } as const satisfies Catalog;
@@ -41,7 +41,7 @@ export const { about, finding } = makersOf(INSTALL_FINDINGS);
 /** For something of berth's own that runs, and that only the cluster knows of. `key` is its name under `berth:`. */
 export function leftOverWords(key: string): (values: { owner: string }) => Words {
   return ({ owner }) => ({
-    message: `The cluster runs a ${key} under ${owner} that neither the stack's state nor its config knows.`,
-    cure: `Set berth:${key} to keep it; otherwise berth would remove it.`,
+    message: `The cluster runs a ${key} that belongs to ${owner}, but it is in neither the stack's state nor its config.`,
+    cure: `To keep it, set berth:${key}. Otherwise berth would remove it.`,
   });
 }

@@ -7,7 +7,7 @@ import { isReady, type KubeObject, type Node } from "../../kube/objects.ts";
 import { DAEMON_SET, NAMESPACE } from "./contract/names.ts";
 import { readPublished } from "./contract/published.ts";
 
-const POOLS_WORK = "Pools work with berth:nodeservice: false.";
+const POOLS_WORK = "Set berth:nodeservice: false. Pools work without it.";
 
 export const NODESERVICE_FINDINGS = {
   nodeserviceOfOtherStack: {
@@ -15,14 +15,14 @@ export const NODESERVICE_FINDINGS = {
     topic: "nodeservice",
     words: ({ owner }: { owner: string }) => ({
       message: `Stack ${owner} already runs the nodeservice, and only one stack can.`,
-      cure: `${POOLS_WORK} If that is this stack under a former name, set berth:owner to it.`,
+      cure: `${POOLS_WORK} If this stack was renamed from ${owner}, set berth:owner to that name instead.`,
     }),
   },
   nodeserviceNotBerths: {
     level: "refusal",
     topic: "nodeservice",
     words: () => ({
-      message: `A nodeservice that is not berth's already runs as ${NAMESPACE}/${DAEMON_SET}, and berth will not replace it.`,
+      message: `A nodeservice that berth did not deploy already runs as ${NAMESPACE}/${DAEMON_SET}, and berth will not replace it.`,
       cure: POOLS_WORK,
     }),
   },
@@ -30,8 +30,8 @@ export const NODESERVICE_FINDINGS = {
     level: "refusal",
     topic: "nodeservice",
     words: ({ kibibytes }: { kibibytes: number }) => ({
-      message: `The pools that set hpe.com/ values take ${kibibytes} KiB, and their ConfigMap holds less than 1024.`,
-      cure: "Give the largest pools a selector in place of their lists of nodes.",
+      message: `The pools that set hpe.com/ values take ${kibibytes} KiB, but must fit in a ConfigMap of 1024 KiB.`,
+      cure: "In the largest pools, use a selector instead of a list of node names.",
     }),
   },
   nodeserviceLeftOver: {
@@ -44,48 +44,53 @@ export const NODESERVICE_FINDINGS = {
     level: "warning",
     topic: "nodeservice",
     words: () => ({
-      message: "The disk lists and validation results of an earlier nodeservice will be replaced for good on",
+      message:
+        "The disk lists and validation results of an earlier nodeservice will be replaced, and a destroy will not restore them, on",
     }),
   },
   agentsUnconfined: {
     level: "warning",
     topic: "nodeservice",
     words: () => ({
-      message: "Before Kubernetes 1.30, no admission policy can hold an agent to its own keys on its own Node.",
+      message:
+        "Before Kubernetes 1.30 there are no admission policies, so each nodeservice agent has permission to change any Node.",
     }),
   },
   nodeFailedValidation: {
     level: "warning",
     topic: "validation",
-    words: ({ reason }: { reason: string }) => ({ message: `Failed validation (${reason})` }),
+    words: ({ reason }: { reason: string }) => ({ message: `These nodes failed validation (${reason})` }),
   },
   agentNodeNotReady: {
     level: "warning",
     topic: "down",
     words: () => ({
-      message: "Not Ready, so the nodeservice is not waited for there and disk lists may be out of date",
+      message:
+        "berth does not wait for the nodeservice on nodes that are not Ready, and their disk lists may be out of date",
     }),
   },
   nodeserviceStops: {
     level: "note",
     topic: "nodeservice",
     words: () => ({
-      message: "The nodeservice is turned off: its agents stop, and what they wrote comes off the nodes.",
+      message:
+        "The nodeservice is turned off: its agents stop, and its labels and annotations are removed from the nodes.",
     }),
   },
   nodeserviceReplaced: {
     level: "warning",
     topic: "nodeservice",
     words: () => ({
-      message: "Another nodeservice has taken this one's place. It stays, and the nodes keep their labels and lists.",
+      message:
+        "Another nodeservice has replaced this stack's. berth leaves it running, and the nodes keep their labels and disk lists.",
     }),
   },
   agentsNotStopped: {
     level: "warning",
     topic: "nodeservice",
     words: () => ({
-      message: "These agents did not stop in time",
-      cure: "They can write nothing any more, so berth goes on.",
+      message: "These nodeservice pods did not stop in time",
+      cure: "They no longer have permission to write to their Nodes, so berth continues.",
     }),
   },
 } as const satisfies Catalog;

@@ -92,7 +92,7 @@ export const ADMISSION_POLICY: Plain<V1ValidatingAdmissionPolicySpec> = {
       ),
       message: "the nodeservice may not change a node's spec, such as its taints, nor its owners or finalizers",
     },
-    { expression: ofNodes(onlyOwnKeysChange("labels")), message: "the nodeservice may change no label" },
+    { expression: ofNodes(onlyOwnKeysChange("labels")), message: "the nodeservice may not change labels" },
     {
       expression: ofNodes(onlyOwnKeysChange("annotations")),
       message: "the nodeservice may change only its own annotations",

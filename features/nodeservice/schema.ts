@@ -21,11 +21,11 @@ export interface NodeServiceSettings {
     exclude?: string | string[];
     /** Smaller disks are never free. Default: 1Gi. */
     minSize?: string;
-    /** Overrules a controller that lies about rotation: one class for all but NVMe disks, or a class by pattern. */
+    /** Overrides the class that a disk controller reports: one class for all but NVMe disks, or a class by pattern. */
     class?: DiskClass | Record<string, DiskClass>;
-    /** Calls a disk free although it holds data with no known signature. Caution: that data will be wiped. */
+    /** Lists a disk as free although it holds data with no known signature. Caution: that data will be wiped. */
     allowUnknownData?: boolean;
-    /** Calls a SAN, multipath or cloud disk free. Caution: another node may list the same disk. */
+    /** Lists a disk as free although other nodes may use it too, such as a SAN, multipath or cloud disk. */
     allowShared?: boolean;
   };
 }
@@ -77,12 +77,16 @@ const settings = section({
     minSize: size.optional().describe("Smaller disks are never free. Default: 1Gi."),
     class: either(isMap, mapOf(diskPattern, diskClass), diskClass)
       .optional()
-      .describe("Overrules a lying controller: hdd, ssd or nvme for all but NVMe disks, or a map of pattern to class."),
-    allowUnknownData: flag.optional().describe("Calls a disk free although it holds data with no known signature."),
-    allowShared: flag.optional().describe("Calls a SAN, multipath or cloud disk free. Other nodes may see it too."),
+      .describe("Overrides the detected class: hdd, ssd or nvme for all but NVMe disks, or a map of pattern to class."),
+    allowUnknownData: flag
+      .optional()
+      .describe("Lists a disk as free although it holds data with no known signature. That data will be wiped."),
+    allowShared: flag
+      .optional()
+      .describe("Lists a disk as free although other nodes may use it too, such as a SAN, multipath or cloud disk."),
   })
     .optional()
-    .describe("Which disks are called free."),
+    .describe("Which disks are listed as free."),
 });
 
 /** Undefined means off. */

@@ -22,8 +22,8 @@ export interface AksWish {
 
 function aksCure(wanted: Thresholds): string {
   return (
-    "AKS fixes thresholds when an agent pool is made. With the aks-preview extension and the CustomNodeConfigPreview " +
-    `feature, make a new one and move the pods there: ${aksCommand(wanted)}`
+    "AKS accepts thresholds only when an agent pool is created. With the aks-preview extension and the CustomNodeConfigPreview " +
+    `feature, create a new one and move the pods there: ${aksCommand(wanted)}`
   );
 }
 
@@ -38,7 +38,7 @@ export const THRESHOLD_FINDINGS = {
     topic: "overlap",
     words: ({ signal, first, second }: { signal: string; first: Wish; second: Wish }) => ({
       message: `Pool ${first.pool} wants ${signal}<${first.value}, but pool ${second.pool} wants ${second.value} on`,
-      cure: "Give both the same value, or keep the pools apart.",
+      cure: "Set the same value in both pools, or change them so that they share no node.",
     }),
   },
   thresholdsUnsupportedPlatform: {
@@ -53,7 +53,7 @@ export const THRESHOLD_FINDINGS = {
     level: "note",
     topic: "thresholds",
     words: ({ pools, inEffect, wanted }: { pools: string[]; inEffect: Signals; wanted: Signals }) => ({
-      message: `Pool ${pools.join(", ")} has ${signalsText(inEffect)} in effect now, and gets ${signalsText(wanted)}, on`,
+      message: `Pool ${pools.join(", ")} has ${signalsText(inEffect)} in effect now, and will get ${signalsText(wanted)}, on`,
     }),
   },
   thresholdsNotRead: {
@@ -64,14 +64,14 @@ export const THRESHOLD_FINDINGS = {
   usageNotRead: {
     level: "warning",
     topic: "skipped",
-    words: unread("the check that no node is past its new threshold already"),
+    words: unread("the check that the new thresholds evict no pods at once"),
   },
   thresholdLeavesNothing: {
     level: "refusal",
     topic: "thresholds",
     words: ({ signal, value }: Threshold) => ({
       message: `${signal}<${value} would leave nothing allocatable on`,
-      cure: "With what is reserved for the system, it takes the whole capacity. Choose a smaller value.",
+      cure: "The threshold and the system's reservations add up to the node's whole capacity. Choose a smaller value.",
     }),
   },
   thresholdAlreadyPassed: {
@@ -79,15 +79,15 @@ export const THRESHOLD_FINDINGS = {
     topic: "thresholds",
     words: ({ signal, value }: Threshold) => ({
       message: `${signal}<${value} would evict pods at once, because less than that is available now on`,
-      cure: "Free some first, or choose a smaller value.",
+      cure: "Free up memory or disk there first, or choose a smaller value.",
     }),
   },
   formerThresholdLeavesNothing: {
     level: "refusal",
     topic: "thresholds",
     words: ({ signal, value }: Threshold) => ({
-      message: `${signal}<${value} would come back in place of berth's threshold, and leave nothing allocatable on`,
-      cure: "Give the signal another value in the KubeletConfig or the kubelet's file, or keep berth's with berth release.",
+      message: `Removing berth's threshold would restore ${signal}<${value}, which leaves nothing allocatable on`,
+      cure: "Change that value in the KubeletConfig or the kubelet's config file, or run berth release to keep berth's.",
     }),
   },
   formerThresholdPassed: {
@@ -95,8 +95,8 @@ export const THRESHOLD_FINDINGS = {
     topic: "evictions",
     consent: "evictions",
     words: ({ signal, value }: Threshold) => ({
-      message: `${signal}<${value} would come back in place of berth's threshold, and evict pods at once, because less than that is available now on`,
-      cure: "Free some first, or keep berth's threshold.",
+      message: `Removing berth's threshold would restore ${signal}<${value}, which evicts pods at once, because less than that is available now on`,
+      cure: "Free up memory or disk there first, or keep berth's threshold.",
     }),
   },
   thresholdBeforeSoft: {
@@ -110,15 +110,15 @@ export const THRESHOLD_FINDINGS = {
     level: "warning",
     topic: "thresholds",
     words: ({ signal, value }: Threshold) => ({
-      message: `${signal}<${value} is under the default of 5% of the inodes, and so protects less on`,
+      message: `${signal}<${value} is below the kubelet's default, 5% of the inodes, on`,
     }),
   },
   diskThresholdTooLow: {
     level: "refusal",
     topic: "thresholds",
     words: ({ value, least }: { value: string; least: string }) => ({
-      message: `${SIGNAL_OF.nodeFsAvailable}<${value} is under the least allowed, 10% of the disk, on`,
-      cure: `The smallest size that passes is ${least}. Or write 10%.`,
+      message: `${SIGNAL_OF.nodeFsAvailable}<${value} is below the minimum, 10% of the disk, on`,
+      cure: `Set at least ${least}, or 10%.`,
     }),
   },
   restartEndsOvercommittedPods: {
@@ -126,8 +126,8 @@ export const THRESHOLD_FINDINGS = {
     topic: "evictions",
     consent: "evictions",
     words: ({ resources }: { resources: string[] }) => ({
-      message: `Pods request more ${resources.join(" and ")} than will be allocatable, so the restarted kubelet will end`,
-      cure: "Move pods away first, or choose a smaller threshold.",
+      message: `Pods request more ${resources.join(" and ")} than will be allocatable, so the restarted kubelet will terminate`,
+      cure: "Move pods to other nodes first, or choose a smaller threshold.",
     }),
   },
   restartEndsMisplacedPods: {
@@ -135,20 +135,21 @@ export const THRESHOLD_FINDINGS = {
     topic: "evictions",
     consent: "evictions",
     words: () => ({
-      message: "A kubelet that restarts for its thresholds ends the pods that no longer select its node's labels",
+      message:
+        "Changing thresholds restarts the kubelet, which then terminates the pods whose node selector or affinity no longer matches their node",
       cure: "Move them first, or keep the labels that they select.",
     }),
   },
   thresholdChangeInterrupted: {
     level: "warning",
     topic: "drift",
-    words: () => ({ message: "A change of thresholds was cut off, and is made again, on" }),
+    words: () => ({ message: "An earlier change of thresholds was interrupted, and will be repeated on" }),
   },
   kubeletRestarts: {
     level: "note",
     topic: "kubelet-restarts",
     words: () => ({
-      message: "Where its config changes, the kubelet restarts with its pods running, one node at a time, on",
+      message: "The kubelet restarts if its config changes, one node at a time and with its pods still running, on",
     }),
   },
   aksThresholdsNotApplied: {
@@ -163,7 +164,7 @@ export const THRESHOLD_FINDINGS = {
     level: "warning",
     topic: "skipped",
     words: ({ pool, wanted }: AksWish) => ({
-      message: `The thresholds of pool ${pool} are not applied by berth, and it could not check whether AKS has set them on`,
+      message: `berth cannot set the thresholds of pool ${pool} on AKS, and could not check whether they are in effect on`,
       cure: aksCure(wanted),
     }),
   },
@@ -171,7 +172,7 @@ export const THRESHOLD_FINDINGS = {
     level: "warning",
     topic: "thresholds",
     words: ({ pool }: { pool: string }) => ({
-      message: `Pool ${pool} has a threshold with decimals. The kubelet takes those, but AKS does not say that it does.`,
+      message: `Pool ${pool} has a threshold with decimals. The kubelet accepts decimals, but AKS does not document that it does.`,
     }),
   },
 } as const satisfies Catalog;

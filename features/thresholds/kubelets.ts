@@ -35,7 +35,7 @@ async function ask<T>(api: KubeApi, node: Node, endpoint: string): Promise<Readi
     return { value: await api.request<T>({ path, isProxied: true }) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    if (hasStatus(error, 403)) return { whyNot: "this identity may not get nodes/proxy" };
+    if (hasStatus(error, 403)) return { whyNot: "this identity has no permission to get nodes/proxy" };
     return { whyNot: hasStatus(error, 405) ? "the kubelet has enableDebuggingHandlers off" : error.message.trim() };
   }
 }
@@ -48,7 +48,9 @@ async function askAll<T>(
   let answers = 0;
   async function visit(node: Node): Promise<[string, Reading<T>]> {
     const givenUp = answers === 0 && failures.length >= FAILURES_TO_GIVE_UP;
-    const reading = givenUp ? { whyNot: `not asked, since ${failures[0]?.whyNot ?? ""} on others` } : await read(node);
+    const reading = givenUp
+      ? { whyNot: `berth stopped asking after other nodes failed (${failures[0]?.whyNot ?? ""})` }
+      : await read(node);
     if (reading.value) answers++;
     else if (isReady(node)) failures.push(reading);
     return [nameOf(node), reading];
@@ -65,7 +67,7 @@ export async function thresholdsOn(api: KubeApi, node: Node): Promise<Reading<In
 
 export async function usageOn(api: KubeApi, node: Node): Promise<Reading<Usage>> {
   const { value, whyNot } = await ask<{ node?: Usage }>(api, node, "stats/summary");
-  return value?.node ? { value: value.node } : { whyNot: whyNot ?? "the kubelet has no figures yet" };
+  return value?.node ? { value: value.node } : { whyNot: whyNot ?? "the kubelet has no usage statistics yet" };
 }
 
 /** By node name: the thresholds that its kubelet's `/configz` shows, or why they could not be read. */

@@ -11,18 +11,18 @@ const hasLabel = (key: string) => (node: Node) => node.metadata.labels?.[key] !=
 const versionHas = (mark: string) => (node: Node) => node.status?.nodeInfo?.kubeletVersion?.includes(mark) ?? false;
 const systemIs = (name: RegExp) => (node: Node) => name.test(node.status?.nodeInfo?.osImage ?? "");
 
-const ALL_FIVE = "List all five signals, because one alone switches the others off.";
+const ALL_FIVE = "List all five eviction signals, because setting one disables the defaults of the others.";
 
 function rancherWay(name: string): string {
   return (
-    `Put evictionHard in a .conf file under /var/lib/rancher/${name}/agent/etc/kubelet.conf.d and restart ${name}. ` +
-    "Older releases pass a flag that beats every file: use kubelet-arg eviction-hard there. " +
-    "By default it has no memory or inode threshold at all."
+    `Set evictionHard in a .conf file under /var/lib/rancher/${name}/agent/etc/kubelet.conf.d and restart ${name}. ` +
+    "Older releases pass a flag that overrides every file, so use kubelet-arg eviction-hard there. " +
+    `By default, ${name} has no memory or inode threshold.`
   );
 }
 
 const OWN_WAYS = {
-  Windows: "Keep the pool to kubernetes.io/os=linux.",
+  Windows: "Add kubernetes.io/os=linux to the pool's selector.",
   Karpenter:
     `On AWS, set spec.kubelet.evictionHard in the EC2NodeClass, which replaces the nodes. ${ALL_FIVE} ` +
     "AKS node auto-provisioning has no such setting.",

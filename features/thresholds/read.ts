@@ -29,7 +29,7 @@ async function readInterrupted(
 ): Promise<string[]> {
   if (!mayHaveHosts && !isDestroy) return [];
   const reading = interruptedNodes(api, claimantOf(stack, THRESHOLDS_PART));
-  const check = "the check for a change of thresholds that was cut off";
+  const check = "the check for an interrupted change of thresholds";
   return (await (mayHaveHosts ? checks.required(check, reading) : unlessForbidden(reading))) ?? [];
 }
 

@@ -24,14 +24,14 @@ function outOfRange(field: Field, value: string): string | undefined {
   if (value.endsWith("%")) {
     const [percent, least] = [Number.parseFloat(value), `${LEAST_PERCENT[field]}%`];
     const hint = `The value is what must stay free; did you mean ${least}?`;
-    if (value === "100%") return `switches the signal off. ${hint}`;
-    if (percent >= 100) return `${percent > 100 ? "stops the kubelet" : "evicts every pod"}. ${hint}`;
-    if (value === "0%") return `switches the signal off; the least allowed is ${least}`;
-    return percent < LEAST_PERCENT[field] ? `is below the least allowed, ${least}` : undefined;
+    if (value === "100%") return `disables the threshold. ${hint}`;
+    if (percent >= 100) return `${percent > 100 ? "keeps the kubelet from starting" : "evicts every pod"}. ${hint}`;
+    if (value === "0%") return `disables the threshold; the minimum is ${least}`;
+    return percent < LEAST_PERCENT[field] ? `is below the minimum, ${least}` : undefined;
   }
   const amount = parseQuantity(value) ?? 0;
-  if (field === "memoryAvailable" && amount < LEAST_MEMORY) return "is below the least allowed, 100Mi";
-  if (amount === 0) return "stops the kubelet: it must be above zero";
+  if (field === "memoryAvailable" && amount < LEAST_MEMORY) return "is below the minimum, 100Mi";
+  if (amount === 0) return "keeps the kubelet from starting: it must be above zero";
   return Number.isSafeInteger(Math.ceil(amount)) ? undefined : "is more than any node has";
 }
 
@@ -71,7 +71,7 @@ export function mistakeIn(field: Field, value: string): string | undefined {
     const fault = outOfRange(field, value);
     return fault && `${value} ${fault}`;
   }
-  if (value === "") return `is empty; give ${FORMS[field]}`;
+  if (value === "") return `is empty; set ${FORMS[field]}`;
   const meant = probablyMeant(field, value) ?? "";
   const hint = isWellFormed(field, meant) && !outOfRange(field, meant) ? `; did you mean ${meant}?` : "";
   return `must be ${FORMS[field]}, not ${JSON.stringify(value)}${kubeletReading(field, value)}${hint}`;

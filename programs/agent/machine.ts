@@ -48,7 +48,7 @@ export const WHY = {
   small: "smaller than disks.minSize",
   shared: "other nodes may share it (disks.allowShared)",
   changing: "just added or written to",
-  silent: "does not answer",
+  silent: "does not respond",
   unreadable: "unreadable",
   blueStore: "holds Ceph BlueStore",
   unknownData: "holds unknown data (disks.allowUnknownData)",

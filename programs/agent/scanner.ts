@@ -108,7 +108,7 @@ export class Scanner {
       }
     };
     const disks = this.#isSurveying ? undefined : await orAfter(this.#patienceMs, undefined, survey());
-    if (!disks) throw new Error("listing the disks and their links does not finish");
+    if (!disks) throw new Error("listing the disks and their links timed out");
     return disks;
   }
 

@@ -15,7 +15,7 @@ export interface ConfigFile {
 function parse({ path, text }: ConfigFile): Document {
   const document = parseDocument(text, { schema: "failsafe" });
   const [error] = document.errors;
-  if (error) throw new UnsupportedHost(`${path} does not parse, at line ${error.linePos?.[0].line ?? 1}`);
+  if (error) throw new UnsupportedHost(`${path} has a syntax error at line ${error.linePos?.[0].line ?? 1}`);
   if (document.get("kind") !== "KubeletConfiguration")
     throw new UnsupportedHost(`${path} is not a KubeletConfiguration`);
   const map = document.get(KEY, true);

@@ -55,7 +55,7 @@ export function placeFor(argv: readonly string[], { wanted, kubeletMinor }: Atte
     const path = join(folder, name);
     const theirs = evictionHardIn({ path, text: files.read(path) ?? "" });
     if (theirs && (!isDropIn || unmet(wanted, { ...wanted, ...theirs }).length > 0)) {
-      throw new UnsupportedHost(`${path} would override berth with ${signalsText(theirs)}`);
+      throw new UnsupportedHost(`${path} would override berth's thresholds with ${signalsText(theirs)}`);
     }
   }
   return { path: isDropIn ? join(folder, DROP_IN) : config, isDropIn };

@@ -104,7 +104,7 @@ describe("eviction thresholds on real kubelets", () => {
     // berth's drop-in hides this one, so only the host can tell that it would take effect.
     const hidden = withDropIns.path(`${DROP_INS}/20-hidden.conf`);
     await writeFile(hidden, `${HEADER}evictionHard: { memory.available: 9999Gi }\n`);
-    await fails(stack.destroy(NO_PREVIEW), /9999Gi would come back .* nothing allocatable on: host-2/);
+    await fails(stack.destroy(NO_PREVIEW), /would restore memory\.available<9999Gi, .* nothing allocatable on: host-2/);
     assert.equal((await inEffect(withDropIns))["memory.available"], "750Mi");
     await rm(hidden);
 
@@ -135,7 +135,7 @@ describe("eviction thresholds on real kubelets", () => {
     await cluster.startApiServer();
 
     const { message } = await outcome;
-    assert.match(message, /node host-1 were not changed: .*The host has put the old config back/);
+    assert.match(message, /node host-1 were not changed: .*The host has restored the old config/);
     assert.match(message, /invalid Node Allocatable configuration/);
     assert.match(message, /Not touched: host-2/);
     assert.deepEqual(await inEffect(plain), DEFAULT_SIGNALS);
@@ -183,7 +183,7 @@ describe("eviction thresholds on real kubelets", () => {
     const [old, renamed] = ["old", "new"].map((component) => evictionStack(cluster, { component, allow: [] }));
     const pools = pool(plain, { nodeFsAvailable: "15%" });
     await cutOff(old, pools);
-    assert.match((await old.up(pools)).text, /was cut off/);
+    assert.match((await old.up(pools)).text, /was interrupted/);
     assert.deepEqual(await inEffect(plain), { ...DEFAULT_SIGNALS, "nodefs.available": "15%" });
     assert.deepEqual(await readdir(plain.path(STATE)), ["receipt.json"]);
     const pid = await kubeletPid(plain);

@@ -40,7 +40,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     assert.match(up.output, /PodDisruptionBudget default\/held allows no disruption.*default\/held on infra-2/);
     for (const node of INFRA) assert.deepEqual(await kubelet(node), { evictionHard: WITH_MEMORY, maxPods: 500 });
     assert.deepEqual(operator.reboots, INFRA);
-    assert.match(up.output, /max-pods serves other pools too, so MachineConfigPool infra gets a copy/);
+    assert.match(up.output, /max-pods applies to other pools too, so MachineConfigPool infra gets a copy/);
 
     await edit("max-pods", { maxPods: 600 });
     const drift = await berth(stack, ["drift"]);
@@ -78,7 +78,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     for (const { refusal } of [await stack.plan({}), await stack.planDestroy()]) {
       assert.match(
         refusal,
-        /memory\.available<40Gi would come back .* evict pods at once.*: infra-1, infra-2\.\n.*add \{evictions: \[infra-1, infra-2\]\}/,
+        /would restore memory\.available<40Gi, which evicts pods at once.*: infra-1, infra-2\.\n.*add \{evictions: \[infra-1, infra-2\]\}/,
       );
     }
   });
@@ -135,7 +135,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
   it("restates the other four signals, reports progress, and then has nothing to do", async () => {
     const stack = evictionStack(cluster);
     const { text } = await stack.up(infra());
-    assert.match(text, /Pool infra has imagefs\.available<15%, .* in effect now, and gets memory\.available<750Mi/);
+    assert.match(text, /Pool infra has imagefs\.available<15%, .* in effect now, and will get memory\.available<750Mi/);
     assert.deepEqual((await kubelet(INFRA[1])).evictionHard, WITH_MEMORY);
     assert.match(stack.messages.join("\n"), /Waiting for MachineConfigPool infra: infra-/);
 
@@ -178,7 +178,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
   it("shows a later edit to an inherited KubeletConfig as a change, and carries it over", async () => {
     await theirs("max-pods", ["worker"], { maxPods: 500, podPidsLimit: 4096 });
     const stack = evictionStack(cluster);
-    assert.match((await stack.up(infra())).text, /max-pods serves other pools too/);
+    assert.match((await stack.up(infra())).text, /max-pods applies to other pools too/);
     await edit("max-pods", { maxPods: 600, podPidsLimit: null });
 
     assert.match((await stack.up(infra())).text, /KubeletConfig berth-infra\n {2}maxPods: 500 → 600/);
@@ -205,7 +205,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     await settle();
     const stack = evictionStack(cluster);
     const { refusal } = await stack.plan(infra());
-    assert.match(refusal, /exactly its nodes\. It and MachineConfigPool worker differ by: worker-1\./);
+    assert.match(refusal, /exactly its nodes\. The closest is MachineConfigPool worker, which differs by: worker-1\./);
 
     await cluster.create(POOLS, JSON.parse(/echo '(.*)' \| oc create/.exec(refusal)[1]));
     await settle();
@@ -218,7 +218,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     const disk = { workers: { nodes: WORKERS, eviction: { nodeFsAvailable: "15%" } } };
     assert.match(
       (await stack.plan(disk)).refusal,
-      /infra inherits from worker, so the thresholds also reach: infra-1, infra-2/,
+      /infra inherits from worker, so the thresholds also apply to: infra-1, infra-2/,
     );
 
     await stack.up({ ...disk, ...infra() });
@@ -302,7 +302,7 @@ describe(`eviction thresholds on OpenShift (a stand-in operator, ${hasRealCrds ?
     override({ evictionHard: { ...DEFAULT_SIGNALS, "imagefs.available": "25%" } });
     assert.match(
       (await evictionStack(cluster).plan(infra())).text,
-      /imagefs\.available is 25% .* may become 15%, on: infra-1, infra-2/,
+      /has set imagefs\.available to 25%\. It may change to 15% on: infra-1, infra-2/,
     );
   });
 

@@ -75,10 +75,10 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     const { text, refusal } = await plan(pool(["host-1"]), { kubeconfig });
     assert.equal(refusal, "");
     assert.match(text, /memory\.available: \(not read\) → 750Mi/);
-    assert.match(text, /Skipped reading the thresholds in effect.*may not get nodes\/proxy, on: host-1/);
+    assert.match(text, /Skipped reading the thresholds in effect.*no permission to get nodes\/proxy, on: host-1/);
     assert.match(
       (await plan(pool(["host-1"], { nodeFsAvailable: "1Gi" }), { kubeconfig })).refusal,
-      /smallest size that passes is 12Gi/,
+      /Set at least 12Gi/,
     );
   });
 
@@ -102,7 +102,7 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     assert.equal((await plan(pools("2Gi"))).refusal, "");
     assert.match(
       (await plan(pools("3Gi"))).refusal,
-      /will end: default\/large on host-2\.\n.*add \{evictions: \[default\/large\]\}/,
+      /will terminate: default\/large on host-2\.\n.*add \{evictions: \[default\/large\]\}/,
     );
     assert.equal((await plan(pools("3Gi"), { allow: ["evictions"] })).refusal, "");
     for (const [grant, isEnough] of [
@@ -128,7 +128,7 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     assert.equal(planned.refusal, "");
 
     await cluster.patch("/api/v1/nodes/host-3", { metadata: { labels: { tier: "new" } } });
-    const ended = /no longer select its node's labels: kube-public\/db\.\n.*add \{evictions: \[kube-public\/db\]\}/;
+    const ended = /no longer matches their node: kube-public\/db\.\n.*add \{evictions: \[kube-public\/db\]\}/;
     assert.match((await plan(pool(["host-3"]))).refusal, ended);
 
     await record(planned);
@@ -149,7 +149,7 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     }
     const stack = await newStack(cluster, { pools: pool(["host-4"], { memoryAvailable: "5Gi" }) });
     const { stdout } = await berth(stack, ["review"]);
-    assert.match(stdout, /will end.*default\/cache-1 on host-4.*default\/cache-2 on host-4/);
+    assert.match(stdout, /will terminate.*default\/cache-1 on host-4.*default\/cache-2 on host-4/);
     const [titles, , figures] = stdout
       .split("\n")
       .filter((line) => line.startsWith("|"))
@@ -178,7 +178,7 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
     await third.up(pools);
     const leaving = await renamed.planDestroy();
     await third.destroy();
-    await assert.rejects(renamed.apply(leaving), /has just changed its claims/);
+    await assert.rejects(renamed.apply(leaving), /Another stack changed the same thresholds/);
     assert.equal((await cluster.node("host-5")).metadata.annotations["berth/eviction.memory.available"], "750Mi");
   });
 
@@ -193,7 +193,10 @@ describe("the plan for eviction thresholds (stand-in kubelets)", () => {
 
     for (const { text, refusal } of [await stack.plan({}), await stack.planDestroy()]) {
       assert.match(text, /memory\.available: 750Mi → 40Gi/);
-      assert.match(refusal, /40Gi would come back .* evict pods at once.*: host-6\.\n.*add \{evictions: \[host-6\]\}/);
+      assert.match(
+        refusal,
+        /would restore memory\.available<40Gi, which evicts pods at once.*: host-6\.\n.*add \{evictions: \[host-6\]\}/,
+      );
     }
   });
 

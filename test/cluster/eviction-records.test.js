@@ -102,10 +102,7 @@ describe("eviction thresholds on OpenShift, with records that somebody has chang
         wanted: { "memory.available": "750Mi" },
         before: { "memory.available": "64Gi" },
       });
-      await assert.rejects(
-        stack.destroy(),
-        /memory\.available<64Gi would come back .* nothing allocatable on: infra-1/,
-      );
+      await assert.rejects(stack.destroy(), /would restore memory\.available<64Gi, .* nothing allocatable on: infra-1/);
     });
 
     it("names the values that stay where the amendment is gone, also after an up has written it anew", async () => {

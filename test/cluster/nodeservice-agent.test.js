@@ -299,9 +299,9 @@ describe("the nodeservice's agent and keeper, on fixture disks and the real API 
         { metadata: { annotations: { "berth/local-volumes": '["/dev/sdz"]' } } },
         /own annotations/,
       ],
-      "a change of another's label": ["one", { metadata: { labels: { theirs: "y" } } }, /no label/],
-      "the removal of another's label": ["one", { metadata: { labels: { theirs: null } } }, /no label/],
-      "a default label": ["one", { metadata: { labels: { "hpe.com/usenode": "false" } } }, /no label/],
+      "a change of another's label": ["one", { metadata: { labels: { theirs: "y" } } }, /may not change labels/],
+      "the removal of another's label": ["one", { metadata: { labels: { theirs: null } } }, /may not change labels/],
+      "a default label": ["one", { metadata: { labels: { "hpe.com/usenode": "false" } } }, /may not change labels/],
       "the rack": ["one", { metadata: { annotations: { "hpe.com/rack": "r9" } } }, /own annotations/],
       "the removal of another's annotation": [
         "one",

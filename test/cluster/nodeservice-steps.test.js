@@ -44,13 +44,16 @@ describe("the nodeservice's plan and steps", () => {
     await nodeservice.up();
     await cluster.delete(`${DAEMON_SETS}/nodeservice`);
     await installHpes();
-    assert.match(await refusalOf(nodeservice.plan()), /not berth's .* Pools work with berth:nodeservice: false/);
+    assert.match(
+      await refusalOf(nodeservice.plan()),
+      /berth did not deploy .* Set berth:nodeservice: false\. Pools work/,
+    );
     const writes = await cluster.writesDuring(() => nodeservice.remove());
     assert.deepEqual(
       writes.filter(({ path }) => !/berth-nodeservice|configmaps|namespaces\/hpe-nodesvc(\?|$)/.test(path)),
       [],
     );
-    assert.match(nodeservice.warnings[0], /^Another nodeservice has taken this one's place/);
+    assert.match(nodeservice.warnings[0], /^Another nodeservice has replaced this stack's/);
     await assert.rejects(cluster.get(ROLE), { status: 404 });
   });
 
@@ -209,7 +212,7 @@ describe("the nodeservice's plan and steps", () => {
     assert.deepEqual(await cluster.list(AGENTS), []);
     assert.equal((await cluster.node("worker-1")).metadata.annotations, undefined);
     assert.deepEqual(nodeservice.warnings, [
-      "The namespace hpe-nodesvc stays, because it holds what is not berth's: Secret mirror.",
+      "The namespace hpe-nodesvc is not deleted, because it contains objects that berth did not create: Secret mirror.",
     ]);
     assert.equal((await cluster.get(NAMESPACE)).metadata.deletionTimestamp, undefined);
     assert.equal((await nodeservice.plan({ settings: false })).isOnCluster, false);
@@ -221,7 +224,10 @@ describe("the nodeservice's plan and steps", () => {
     const rules = [{ apiGroups: ["*"], resources: ["*"], verbs: ["get"] }];
     rules.push({ apiGroups: ["", "apps"], resources: ["*"], verbs: ["list"] });
     const limited = await nodeserviceOn(cluster, { kubeconfig: await cluster.kubeconfigFor({ rules }) });
-    assert.match(await reasons(limited), /stays, because berth cannot tell .*networkpolicies\.networking\.k8s\.io/);
+    assert.match(
+      await reasons(limited),
+      /not deleted, because berth cannot tell .*networkpolicies\.networking\.k8s\.io/,
+    );
 
     const version = { name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } };
     await cluster.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
@@ -237,7 +243,7 @@ describe("the nodeservice's plan and steps", () => {
     await until("the kind", () =>
       cluster.create("/apis/example.com/v1/namespaces/hpe-nodesvc/notes", note).catch(() => false),
     );
-    await until("the note to count", async () => /not berth's: Note theirs\./.test(await reasons(nodeservice)));
+    await until("the note to count", async () => /did not create: Note theirs\./.test(await reasons(nodeservice)));
   });
 
   it("has an SCC on OpenShift only, which OpenShift's own schema accepts", async function () {

@@ -55,7 +55,7 @@ describe("the nodeservice, through Pulumi", () => {
 
     it("has labelled every Linux node when up ends, and warns of those that failed validation", async () => {
       const output = await succeeds(stack.up(quickly));
-      assert.match(output, /Failed validation \(has 1 data disk; minDisks is 2\): worker-2\./);
+      assert.match(output, /failed validation \(has 1 data disk; minDisks is 2\): worker-2\./);
 
       const nodes = await metadataOf(cluster);
       for (const name of ["storage-1", "worker-1", "worker-2"]) {
@@ -103,7 +103,7 @@ describe("the nodeservice, through Pulumi", () => {
       });
       assert.deepEqual(writes, []);
       assert.match(output, /Nothing to change/);
-      assert.match(output, /Failed validation/);
+      assert.match(output, /failed validation/);
       const { resources } = await stack.exportState();
       assert.ok(!JSON.stringify(resources).includes(cluster.plane.directory));
     });
@@ -119,7 +119,7 @@ describe("the nodeservice, through Pulumi", () => {
 
       const output = await succeeds(stack.up(quickly));
       assert.match(output, /disks.exclude: \[\] → \["\/dev\/sd\[bc\]"\]/);
-      assert.match(output, /Not Ready.*: worker-1\./);
+      assert.match(output, /nodes that are not Ready.*: worker-1\./);
       const nodes = await metadataOf(cluster);
       assert.equal(nodes["storage-1"].annotations["hpe.com/hddlist"], "");
       assert.equal(nodes["worker-2"].annotations["hpe.com/status"], "available");
@@ -141,7 +141,7 @@ describe("the nodeservice, through Pulumi", () => {
     await stack.loseState();
     await stack.configure({});
     await writesNothing(cluster, () =>
-      fails(stack.up(NO_PREVIEW), /runs a nodeservice under berth\/test that neither/),
+      fails(stack.up(NO_PREVIEW), /runs a nodeservice that belongs to berth\/test, but it is in neither/),
     );
     assert.doesNotMatch(
       await succeeds(stack.up({ ...NO_PREVIEW, env: { BERTH_ALLOW: "leftovers" } })),
@@ -221,7 +221,8 @@ describe("the nodeservice, through Pulumi", () => {
     for (const [path, object] of Object.entries(theirs)) await cluster.create(path, object);
 
     const output = await succeeds(stack.destroy(NO_PREVIEW));
-    const [, named] = /stays, because it holds what is not berth's: (.*)\./.exec(output) ?? assert.fail(output);
+    const [, named] =
+      /not deleted, because it contains objects that berth did not create: (.*)\./.exec(output) ?? assert.fail(output);
     assert.deepEqual(named.split(", ").sort(), ["ConfigMap owned", "NetworkPolicy deny-all", "RoleBinding auditors"]);
     for (const [path, { metadata }] of Object.entries(theirs)) await cluster.get(`${path}/${metadata.name}`);
     assert.equal((await cluster.get(NAMESPACE)).metadata.deletionTimestamp, undefined);
@@ -263,7 +264,7 @@ describe("the nodeservice, through Pulumi", () => {
     const { spec } = await cluster.get(DAEMON_SET);
     await cluster.delete(DAEMON_SET);
     await cluster.create(dirname(DAEMON_SET), { metadata: { name: "nodeservice" }, spec });
-    assert.match(await succeeds(stack.destroy(NO_PREVIEW)), /Another nodeservice has taken this one's place/);
+    assert.match(await succeeds(stack.destroy(NO_PREVIEW)), /Another nodeservice has replaced this stack's/);
     assert.equal((await cluster.get(DAEMON_SET)).metadata.deletionTimestamp, undefined);
     assert.equal(await berthsObjects(cluster), "");
   });

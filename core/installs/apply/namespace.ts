@@ -17,8 +17,8 @@ const MARKS = [
 function waitWhileTerminating(name: string, run: InstallRun): Promise<void> {
   const outstanding = async (): Promise<string[]> =>
     (await run.api.get(NAMESPACES, name))?.metadata.deletionTimestamp ? [name] : [];
-  const advice = `kubectl describe namespace ${name} says what holds it.`;
-  return waitFor({ what: "the namespace to go", stallTimeoutMs: 60_000, outstanding, advice }, run);
+  const advice = `Run kubectl describe namespace ${name} to see what blocks it.`;
+  return waitFor({ what: "the namespace to be deleted", stallTimeoutMs: 60_000, outstanding, advice }, run);
 }
 
 /** Makes the namespace if there is none, and marks it as this stack's. */

@@ -13,7 +13,7 @@ function getAll({ api }: Run, addresses: readonly Address[]): Promise<(KubeObjec
 /** Checks again, because the steps before this one can take long. */
 export async function refuseRival(run: Run): Promise<void> {
   const rivals = rivalFindings(await getAll(run, [OBJECTS.daemonSet, OBJECTS.nodesRole]), run.stack.owner);
-  enforce(rivals, "Another nodeservice has come since this run began, so berth has not deployed its own.", run.stack);
+  enforce(rivals, "Another nodeservice was deployed during this run, so berth did not deploy its own.", run.stack);
 }
 
 /** False, with a warning, if another nodeservice has taken this one's place since the plan. */

@@ -40,9 +40,9 @@ async function whyNoPod(api: KubeApi): Promise<string> {
 /** What a node with a current agent still lacks. One that waits for the cloud controller is not waited for. */
 function lackOf(node: Node, table: PoolTable): string | undefined {
   if (isUninitialized(node)) return undefined;
-  if (!claimsOn(node) || withDefaults(node, table).node !== node) return "the keeper has not written it yet";
+  if (!claimsOn(node) || withDefaults(node, table).node !== node) return "the keeper has not updated the Node yet";
   const published = readPublished(node);
-  if (!published || published.validation.status === "validating") return "has not reported yet";
+  if (!published || published.validation.status === "validating") return "the agent has not reported yet";
   return Object.values(DOUBTS).find((doubt) => published.disks.some(({ reason }) => reason === doubt));
 }
 
@@ -75,7 +75,7 @@ async function unfinished(api: KubeApi, hosts: readonly Host[], table: PoolTable
   for (const { node, pod, isCurrent } of hosts) {
     const about = (why: string): string => `${pod ? `pod ${nameOf(pod)} on ` : ""}${nameOf(node)} (${why})`;
     if (!pod || !isReady(pod)) starting.push(about(pod ? whyNot(pod) : noPod));
-    else if (!isCurrent) queued.push(about("to be replaced"));
+    else if (!isCurrent) queued.push(about("waiting to be replaced"));
     else {
       const lack = lackOf(node, table);
       if (lack) starting.push(about(lack));
@@ -106,7 +106,7 @@ export async function waitForRollout({ table, stallTimeoutMs }: Deployment, run:
       : left;
   }
 
-  const advice = `Look with kubectl --namespace ${NAMESPACE} describe pods, and in berth-system for the keeper's, then run up again. berth:image sets a mirror.`;
+  const advice = `To find the cause, run kubectl --namespace ${NAMESPACE} describe pods, and the same in berth-system for the keeper. Then run up again. If the image cannot be pulled, set berth:image to a mirror.`;
   await waitFor({ what: "the nodeservice", stallTimeoutMs, outstanding, advice }, run);
   return nodes;
 }

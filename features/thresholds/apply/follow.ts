@@ -27,7 +27,8 @@ import { isRemoval, type ThresholdUpdate } from "./update.ts";
 
 /** For one node. The operator itself reports a drain as failed after an hour. */
 const REBOOT_MS = 75 * 60_000;
-const CARRIES_ON = "The change stays in place and the operator carries on with it. Run the command again to follow it.";
+const CARRIES_ON =
+  "The change stays in place, and the machine config operator continues to roll it out. Run the command again to wait for it.";
 
 export async function nodesOf(api: KubeApi, name: string, pools: readonly MachineConfigPool[]): Promise<Node[]> {
   // This is asked every few seconds for hours, so the server leaves out the nodes that the pool cannot have.
@@ -44,7 +45,7 @@ function behind(nodes: readonly Node[], rendered: string | undefined): string[] 
   return nodes
     .filter(({ metadata }) => (metadata.annotations?.[CURRENT_CONFIG] ?? rendered) !== rendered)
     .sort((a, b) => Number(isRebooting(b)) - Number(isRebooting(a)))
-    .map((node) => `${nameOf(node)} (${isRebooting(node) ? "draining or rebooting" : "in line"})`);
+    .map((node) => `${nameOf(node)} (${isRebooting(node) ? "draining or rebooting" : "waiting for its turn"})`);
 }
 
 /** What a pool was rendered as before a change. */
@@ -72,7 +73,10 @@ export async function follow(run: Run, update: ThresholdUpdate<MachineConfigPool
     for (const config of own.filter(isTakenUp)) {
       const failure = failureOf(config);
       if (failure)
-        throw new UserError("incomplete", `The operator has turned down KubeletConfig ${nameOf(config)}: ${failure}`);
+        throw new UserError(
+          "incomplete",
+          `The machine config operator rejected KubeletConfig ${nameOf(config)}: ${failure}`,
+        );
     }
 
     const rendered = pool.spec.configuration?.name;
@@ -85,10 +89,10 @@ export async function follow(run: Run, update: ThresholdUpdate<MachineConfigPool
     if (degradation && (isRendered || hasCondition(pool, "RenderDegraded"))) {
       throw new UserError(
         "incomplete",
-        `${what} is degraded: ${degradation}\nFix that, or take the change back. ${CARRIES_ON}`,
+        `${what} is degraded: ${degradation}\nFix that, or revert the change. ${CARRIES_ON}`,
       );
     }
-    if (!isRendered || !pool.spec.paused) return [...left, "the operator"];
+    if (!isRendered || !pool.spec.paused) return [...left, "the machine config operator"];
     const paused = [finding("thresholdsStayWhilePaused", { pool: name })];
     if (!isRemoval(update))
       throw new Refusal("The thresholds are not in effect yet. Run the command again later.", paused);

@@ -89,12 +89,12 @@ export class HostEditor {
       throw new UserError(
         "incomplete",
         `berth's pod cannot start on node ${node}: ${why}\n` +
-          "Set berth:image to a mirror that the node can pull. Its berth:imagePullSecrets must be in kube-system too.",
+          "Set berth:image to a mirror that the node can pull. Any berth:imagePullSecrets must exist in kube-system too.",
       );
     };
     const advice =
-      "The host puts back by itself any config that berth has not confirmed. " +
-      `If the node is down all the same, read journalctl -u kubelet on ${node}. No later node was touched.`;
+      "The host restores its old kubelet config by itself unless berth confirms the change. " +
+      `If the node stays down, run journalctl -u kubelet on ${node}. The remaining nodes were not changed.`;
     await waitFor({ what: `node ${node}`, stallTimeoutMs: this.#stallTimeoutMs, outstanding, advice }, this.#run);
     return pod as HostPod;
   }

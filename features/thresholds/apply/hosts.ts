@@ -37,13 +37,13 @@ async function inspect({ api, stack }: Run, update: ThresholdUpdate<Node>, resto
   if (!inEffect) {
     throw new UserError(
       "incomplete",
-      `Node ${nameOf(node)} is left as it is, because its /configz could confirm nothing: ${whyNot}.`,
+      `Node ${nameOf(node)} was not changed, because berth cannot read its kubelet's /configz to confirm a change: ${whyNot}.`,
     );
   }
   const item = { node, wanted, inEffect, usage: usage.value };
   const ended = findEndedByRestart(item, restored, pods.get(nameOf(node)) ?? []);
   const findings = gather([...checkNode(item), ...checkRestored(item, restored), ...ended]);
-  enforce(findings, `Node ${nameOf(node)} is left as it is, and the rollout stops there.`, stack);
+  enforce(findings, `Node ${nameOf(node)} was not changed, and the rollout stops there.`, stack);
   return inEffect.hard;
 }
 
@@ -88,15 +88,15 @@ async function updateHost(
   }
   if (answer.outcome === "unchecked") return "its kubelet's files changed while berth checked them.";
   if (answer.outcome === "refused")
-    return `berth does not know how to change it safely, and left it untouched: ${answer.reason}.`;
-  if (answer.outcome === "undone") return "another change was under way there, and has been undone.";
+    return `berth cannot change this host safely, and left it untouched: ${answer.reason}.`;
+  if (answer.outcome === "undone") return "another change was in progress there, and was rolled back.";
 
   const fault = answer.outcome === "unchanged" ? undefined : await faultOf(run, update, trialSeconds);
   if (!fault) await update.claim();
   if (answer.outcome === "on trial") answer = await editor.run({ verb: fault ? "undo" : "keep" });
   if (answer.outcome === "undone") {
     const why = fault ?? `the change was not confirmed within ${trialSeconds} s`;
-    return `${why}. The host has put the old config back. Just before that, the kubelet logged:\n${answer.log}`;
+    return `${why}. The host has restored the old config. Just before that, the kubelet logged:\n${answer.log}`;
   }
   await update.release();
   return undefined;
@@ -115,7 +115,7 @@ export async function rollOutToHosts(run: Run, work: ThresholdWork): Promise<voi
 
   for (const [index, [name, intent]] of hosts.entries()) {
     if (run.signal.aborted)
-      throw new UserError("cancelled", `Stopped before node ${name}. Run the command again to go on.`);
+      throw new UserError("cancelled", `Stopped before node ${name}. Run the command again to continue.`);
     const node = await run.api.get<Node>(NODES, name);
     if (node && !isReady(node)) down.push(name);
     if (!node || !isReady(node)) continue;

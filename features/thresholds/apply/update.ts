@@ -46,6 +46,6 @@ export async function writeClaimsOnly(run: Run, source: Collection, intents: Int
   await rewriteAll(run, source, objects, (before) => {
     const after = mergeLive(before, claimantOf(run.stack, THRESHOLDS_PART), intentFor.get(nameOf(before)) ?? {});
     if (after === before || changesClaimsOnly({ before, after })) return after;
-    throw new UserError("conflict", "Another stack has just changed its claims on the same thresholds.");
+    throw new UserError("conflict", "Another stack changed the same thresholds during this run.");
   });
 }

@@ -22,15 +22,15 @@ function howToMake(name: string): string {
   const { apiVersion, kind } = MACHINE_CONFIG_POOLS;
   const manifest = { apiVersion, kind, metadata: { name: role }, spec };
   return (
-    `Give the pool the label ${label}: "", and make one: echo '${JSON.stringify(manifest)}' | oc create -f - ` +
+    `Add the label ${label}: "" to the pool, and create a MachineConfigPool: echo '${JSON.stringify(manifest)}' | oc create -f - ` +
     "(a node can be in one custom pool only, and control-plane nodes always stay in master)."
   );
 }
 
 function inherited({ pool, parent }: { pool: string; parent: string }): Words {
   return {
-    message: `MachineConfigPool ${pool} inherits from ${parent}, so the thresholds also reach`,
-    cure: "Give those nodes a pool with thresholds of their own, or a KubeletConfig of their own.",
+    message: `MachineConfigPool ${pool} inherits from ${parent}, so the thresholds also apply to`,
+    cure: "Add those nodes to a pool with its own thresholds, or create a KubeletConfig for them.",
   };
 }
 
@@ -45,7 +45,9 @@ export const OPENSHIFT_FINDINGS = {
     words: ({ pool, closest }: { pool: string; closest?: string }) => ({
       message:
         `The thresholds of pool ${pool} need a MachineConfigPool with exactly its nodes. ` +
-        (closest === undefined ? "None manages" : `It and MachineConfigPool ${closest} differ by`),
+        (closest === undefined
+          ? "No MachineConfigPool manages"
+          : `The closest is MachineConfigPool ${closest}, which differs by`),
       cure: howToMake(pool),
     }),
   },
@@ -54,7 +56,7 @@ export const OPENSHIFT_FINDINGS = {
     topic,
     words: ({ pool }: { pool: string }) => ({
       message: `The thresholds of pool ${pool} are not set: it has no nodes, and no empty MachineConfigPool has its name.`,
-      cure: "Give both one name, so that new nodes start with the thresholds. Otherwise run up when it has nodes.",
+      cure: "Use the same name for the pool and its MachineConfigPool, so that new nodes start with the thresholds. Otherwise, run up again when the pool has nodes.",
     }),
   },
   kubeletConfigReboots: {
@@ -71,23 +73,23 @@ export const OPENSHIFT_FINDINGS = {
     level: "warning",
     topic,
     words: ({ pool, config }: Names) => ({
-      message: `KubeletConfig ${config} serves other pools too, so MachineConfigPool ${pool} gets a copy of it.`,
-      cure: "Later edits to it show as drift, and reach this pool with the next up.",
+      message: `KubeletConfig ${config} applies to other pools too, so MachineConfigPool ${pool} gets a copy of it.`,
+      cure: "Later edits to the original show as drift, and reach this pool only with the next up.",
     }),
   },
   kubeletConfigAmended: {
     level: "note",
     topic,
     words: ({ pool, config }: Names) => ({
-      message: `KubeletConfig ${config} is in force on MachineConfigPool ${pool}, so the thresholds go into it.`,
+      message: `KubeletConfig ${config} is in effect on MachineConfigPool ${pool}, so berth adds the thresholds to it.`,
     }),
   },
   kubeletConfigReverted: {
     level: "warning",
     topic,
     words: ({ tool, config }: { tool: string; config: string }) => ({
-      message: `${tool} manages KubeletConfig ${config}, and each revert reboots the pool.`,
-      cure: `Have it ignore spec.kubeletConfig.evictionHard and the ${AMENDMENT_ANNOTATION} annotation.`,
+      message: `${tool} manages KubeletConfig ${config}, and may revert the thresholds. Each revert reboots the pool.`,
+      cure: `Configure ${tool} to ignore spec.kubeletConfig.evictionHard and the ${AMENDMENT_ANNOTATION} annotation.`,
     }),
   },
   kubeletConfigAmendmentLost: {
@@ -95,9 +97,9 @@ export const OPENSHIFT_FINDINGS = {
     topic: "ledger",
     words: ({ config, signals }: { config: string; signals: Signals }) => ({
       message:
-        `berth wrote ${signalsText(signals)} into KubeletConfig ${config}, but ${AMENDMENT_ANNOTATION} no longer says ` +
-        "what was there before, so these values stay when berth's thresholds come off.",
-      cure: "Then edit its spec.kubeletConfig.evictionHard by hand, which reboots the pool. Find out what removes that annotation.",
+        `berth wrote ${signalsText(signals)} into KubeletConfig ${config}, but the ${AMENDMENT_ANNOTATION} annotation no longer says ` +
+        "what was there before, so these values stay when you remove the thresholds.",
+      cure: "To remove them, edit its spec.kubeletConfig.evictionHard by hand, which reboots the pool. Also find out what removed the annotation.",
     }),
   },
   kubeletConfigAmendmentUnknown: {
@@ -107,22 +109,22 @@ export const OPENSHIFT_FINDINGS = {
     words: ({ config, signals }: { config: string; signals: Signals }) => ({
       message:
         `The ${AMENDMENT_ANNOTATION} annotation of KubeletConfig ${config} says that berth wrote ${signalsText(signals)} ` +
-        "there, but the stack's state does not.",
-      cure: "It is from another stack or an older state, or forged. berth would put back the values that it names.",
+        "there, but the stack's state has no record of that.",
+      cure: "The annotation may come from another stack or an older state, or be forged. berth would restore the values in it.",
     }),
   },
   signalUnaccounted: {
     level: "warning",
     topic,
     words: ({ signal, from = "off", to }: { signal: string; from?: string; to: string }) => ({
-      message: `${signal} is ${from} for a reason other than a KubeletConfig, and may become ${to}, on`,
+      message: `Something other than a KubeletConfig has set ${signal} to ${from}. It may change to ${to} on`,
     }),
   },
   kubeletConfigOutrankedByName: {
     level: "refusal",
     topic,
     words: ({ pool, parent }: { pool: string; parent: string }) => ({
-      message: `Before OpenShift 4.15, a KubeletConfig of ${parent} overrides any of ${pool}.`,
+      message: `Before OpenShift 4.15, a KubeletConfig of MachineConfigPool ${parent} overrides any KubeletConfig of ${pool}.`,
       cure: `Upgrade, or use a MachineConfigPool whose name sorts after ${parent}.`,
     }),
   },
@@ -136,7 +138,10 @@ export const OPENSHIFT_FINDINGS = {
     level: "refusal",
     topic,
     words: ({ pool, config }: Names) =>
-      blocked(pool, `the operator has not yet taken up KubeletConfig ${config}. Try again in a moment.`),
+      blocked(
+        pool,
+        `the machine config operator has not yet processed KubeletConfig ${config}. Try again in a moment.`,
+      ),
   },
   kubeletConfigControlled: {
     level: "refusal",
@@ -144,28 +149,31 @@ export const OPENSHIFT_FINDINGS = {
     words: ({ pool, config, owner }: Names & { owner: { kind: string; name: string } }) =>
       blocked(
         pool,
-        `KubeletConfig ${config} is in force there, and ${owner.kind} ${owner.name} would overwrite any edit. ` +
-          "Set evictionHard through that, with all five signals. A PerformanceProfile takes it in its kubeletconfig.experimental annotation.",
+        `KubeletConfig ${config} is in effect there, and ${owner.kind} ${owner.name} would overwrite any edit. ` +
+          "Set evictionHard in that object instead, with all five eviction signals. In a PerformanceProfile, use the kubeletconfig.experimental annotation.",
       ),
   },
   kubeletConfigRanksUsedUp: {
     level: "refusal",
     topic,
     words: ({ pool, config }: Names) =>
-      blocked(pool, `it has had ten KubeletConfigs, the most there can be. Make ${config} select this pool alone.`),
+      blocked(
+        pool,
+        `it has had ten KubeletConfigs, which is OpenShift's limit. Change KubeletConfig ${config} to select only this pool.`,
+      ),
   },
   thresholdsPoolDegraded: {
     level: "warning",
     topic,
     words: ({ pool, reason }: { pool: string; reason: string }) => ({
-      message: `MachineConfigPool ${pool} is degraded, which holds up any change: ${reason}`,
+      message: `MachineConfigPool ${pool} is degraded, which blocks any change: ${reason}`,
     }),
   },
   thresholdsPoolPaused: {
     level: "warning",
     topic,
     words: ({ pool }: { pool: string }) => ({
-      message: `MachineConfigPool ${pool} is paused, which holds up any change.`,
+      message: `MachineConfigPool ${pool} is paused, which blocks any change.`,
     }),
   },
   thresholdsStayWhilePaused: {

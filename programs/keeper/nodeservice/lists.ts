@@ -59,7 +59,8 @@ export class Lists {
     }
 
     const node = published?.isStale ? unmeasured(live, live.status?.nodeInfo?.bootID ?? "") : live;
-    const notices = node === live ? [] : emptied("Normal", "the node has rebooted and its agent has yet to measure");
+    const notices =
+      node === live ? [] : emptied("Normal", "the node has rebooted and its agent has not scanned the disks yet");
     const surplus = paths ? [...new Set(recorded).difference(new Set(paths))] : [];
     const kept = this.#volumes.isOver(nameOf(live), surplus.join()) ? [] : surplus;
     if (!paths || (isWithdrawn && !hasAgent)) return { node, notices };

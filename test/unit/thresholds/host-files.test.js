@@ -203,7 +203,7 @@ describe("a host's layout", () => {
       /a\.conf would override/,
     ],
     ["another kind of file", KUBELET, { [CONFIG]: "kind: Config\n" }, /not a KubeletConfiguration/],
-    ["a file that does not parse", KUBELET, { [CONFIG]: `${HEADER}kind: twice\n` }, /does not parse, at line 3$/],
+    ["a file that does not parse", KUBELET, { [CONFIG]: `${HEADER}kind: twice\n` }, /syntax error at line 3$/],
     ["flag syntax in the file", KUBELET, { [CONFIG]: `${HEADER}evictionHard: nodefs.available<1%\n` }, /not a map/],
     [
       "a map that the soft thresholds share",

@@ -85,7 +85,7 @@ describe("thresholds against a node", () => {
   });
 
   it("get a warning for an inode count that protects next to nothing", () => {
-    assert.match(verdict({ "nodefs.inodesFree": "1" }), /^warning: .*under the default of 5%/);
+    assert.match(verdict({ "nodefs.inodesFree": "1" }), /^warning: .*below the kubelet's default, 5%/);
   });
 
   it("get a warning on the nodes where a percentage overtakes a soft threshold in bytes", () => {
@@ -99,7 +99,7 @@ describe("thresholds against a node", () => {
       said(
         checkDiskFloor([8, 120, 1000].map((disk) => caseOf({ "nodefs.available": value }, { name: `d${disk}`, disk }))),
       );
-    assert.match(floor("1Gi"), /^refusal: .*: d120, d1000\.\n.*smallest size that passes is 100Gi/);
+    assert.match(floor("1Gi"), /^refusal: .*: d120, d1000\.\n.*Set at least 100Gi/);
     assert.match(floor("1Mi"), /d8, d120, d1000/);
     assert.match(floor("102399Mi"), /: d1000\./);
     assert.equal(floor("100Gi"), "");
@@ -182,12 +182,16 @@ describe("the route to a node", () => {
     [
       "k3s",
       { kubeletVersion: "v1.33.1+k3s1" },
-      /rancher\/k3s\/agent.*flag that beats every file.*no memory or inode threshold/,
+      /rancher\/k3s\/agent.*flag that overrides every file.*no memory or inode threshold/,
     ],
     ["RKE2", { kubeletVersion: "v1.33.1+rke2r1" }, /rancher\/rke2\/agent/],
     ["k0s", { kubeletVersion: "v1.33.1+k0s" }, /evictionHard, not eviction-hard/],
     ["Talos", { osImage: "Talos (v1.10.0)" }, /machine\.kubelet\.extraConfig/],
-    ["Karpenter", { labels: { "karpenter.sh/nodepool": "default", ...aks } }, /EC2NodeClass.*all five signals/],
+    [
+      "Karpenter",
+      { labels: { "karpenter.sh/nodepool": "default", ...aks } },
+      /EC2NodeClass.*all five eviction signals/,
+    ],
     ["GKE", { labels: { "cloud.google.com/gke-nodepool": "default" } }, /evictionSoft/],
     ["Bottlerocket", { osImage: "Bottlerocket OS 1.40.0" }, /settings\.kubernetes\.eviction-hard/],
     ["hosted OpenShift", { osImage: "Red Hat Enterprise Linux CoreOS 418" }, /NodePool/],
