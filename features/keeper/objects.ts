@@ -13,7 +13,8 @@ import { isUpgradeOf } from "../../core/installs/changes.ts";
 import { hasOwnName, type Install } from "../../core/installs/install.ts";
 import type { Change } from "../../core/report/change.ts";
 import { type Collection, CONFIG_MAPS, DEPLOYMENTS, NAMESPACES, within } from "../../kube/collections.ts";
-import { EVENT_NAMESPACE, KEEPER, keeperName, NAMESPACE, receiptsName } from "./contract/names.ts";
+import { EVENT_NAMESPACE } from "../../kube/node-event.ts";
+import { KEEPER, keeperName, NAMESPACE, receiptsName } from "./contract/names.ts";
 import { BUNDLE } from "./contract/pod.ts";
 import { SETTINGS } from "./differences.ts";
 

@@ -14,7 +14,8 @@ import { poolDifferences, settingDifferences } from "../../core/installs/differe
 import { envField, type Install } from "../../core/installs/install.ts";
 import type { Change } from "../../core/report/change.ts";
 import { type Collection, collection, CONFIG_MAPS, DAEMON_SETS, within } from "../../kube/collections.ts";
-import { BUNDLE, DAEMON_SET, EVENT_NAMESPACE, IDENTITY, NAMESPACE, POOL_TABLE } from "./contract/names.ts";
+import { EVENT_NAMESPACE } from "../../kube/node-event.ts";
+import { BUNDLE, DAEMON_SET, IDENTITY, NAMESPACE, POOL_TABLE } from "./contract/names.ts";
 import { nodeserviceSchema } from "./schema.ts";
 
 /** What a cluster supports. */

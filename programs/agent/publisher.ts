@@ -1,11 +1,10 @@
 import { EVENTS, NODES, pathOf, within } from "../../kube/collections.ts";
 import { hasStatus, messageOf } from "../../base/errors.ts";
-import { nodeEvent } from "../../kube/node-event.ts";
+import { EVENT_NAMESPACE, nodeEvent } from "../../kube/node-event.ts";
 import { guardedPatch } from "../../kube/patch.ts";
 import type { Node } from "../../kube/objects.ts";
 import { claimsOn, DOUBTS, inDoubt, unmeasured } from "../../features/nodeservice/contract/disk-lists.ts";
 import { RESULTS } from "../../features/nodeservice/contract/keys.ts";
-import { EVENT_NAMESPACE } from "../../features/nodeservice/contract/names.ts";
 import { readPublished, textsIn } from "../../features/nodeservice/contract/published.ts";
 import type { NodeServiceConfig } from "../../features/nodeservice/contract/config.ts";
 import type { PodApi } from "../../kube/pod-api.ts";

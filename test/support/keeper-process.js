@@ -3,13 +3,14 @@ import { copyFileSync, mkdtempSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { PACKAGE_ROOT } from "../../base/package.ts";
-import { EVENT_NAMESPACE, keeperName, NAMESPACE, receiptsName } from "../../features/keeper/contract/names.ts";
+import { keeperName, NAMESPACE, receiptsName } from "../../features/keeper/contract/names.ts";
 import { rulesFor } from "../../features/keeper/contract/permissions.ts";
 import { BUNDLE, containerOf, NODE_FLAGS } from "../../features/keeper/contract/pod.ts";
 import { hasTakenUp } from "../../features/keeper/contract/receipts.ts";
 import { tableData } from "../../features/keeper/contract/table.ts";
 import { freePort } from "../../sandbox/cluster/daemon.ts";
 import { until } from "../../sandbox/cluster/until.ts";
+import { EVENT_NAMESPACE } from "../../kube/node-event.ts";
 
 const OWN = `/api/v1/namespaces/${NAMESPACE}`;
 const RBAC = "rbac.authorization.k8s.io";

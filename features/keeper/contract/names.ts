@@ -2,8 +2,6 @@ import { hash } from "node:crypto";
 
 /** The keeper itself runs in any namespace, and finds its ConfigMaps in the one that it is in. */
 export const NAMESPACE = "berth-system";
-/** Where Kubernetes keeps the Events of a Node. */
-export const EVENT_NAMESPACE = "default";
 /** The field manager of the keeper's writes, and the source of its Events. */
 export const KEEPER = "berth-keeper";
 

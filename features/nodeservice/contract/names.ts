@@ -10,8 +10,6 @@ export const DAEMON_SET = "nodeservice";
 export const IDENTITY = "berth-nodeservice";
 export const POOL_TABLE = { name: "nodeservice-pools", key: "pools.json" };
 export const BUNDLE = { name: "nodeservice-agent", key: "agent.cjs", directory: "/berth" };
-/** Where Kubernetes keeps the Events of a Node. */
-export const EVENT_NAMESPACE = "default";
 
 /** The label on the Deployment of a keeper that works for the nodeservice. */
 export const SERVES_NODESERVICE = "berth/nodeservice";
