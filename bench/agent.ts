@@ -159,7 +159,7 @@ try {
   };
   const manifests = [
     ...manifestsOf({ pod, table, component: table.component, keeper, platform }),
-    ...keeperManifestsOf(keeperTable, bundle, { image: pod.image, evicting: [], isOpenShift: false }),
+    ...keeperManifestsOf(keeperTable, bundle, { image: pod.image, tolerations: [], isOpenShift: false }),
   ].filter((manifest) => !isOfHold(manifest));
   for (const { collection, name, object } of manifests) {
     await plane.api.apply(pathOf(collection, name), {

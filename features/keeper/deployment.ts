@@ -5,18 +5,17 @@ import { planObjects } from "../../core/installs/deployment.ts";
 import type { Manifest } from "../../core/installs/manifest.ts";
 import type { Change } from "../../core/report/change.ts";
 import { nameSubject } from "../../core/report/subject.ts";
-import { type KubeObject, isReady, nameOf } from "../../kube/objects.ts";
+import { type KubeObject, nameOf } from "../../kube/objects.ts";
 import { taintText } from "../../kube/taints.ts";
-import { getsAgent } from "../nodeservice/contract/hosts.ts";
 import type { KeeperTable } from "./contract/table.ts";
 import { about, finding } from "./findings.ts";
 import { findGaps, findOversized } from "./gaps.ts";
 import { heldPools } from "./hold.ts";
 import { interimManifests, manifestsOf } from "./manifests.ts";
 import { installOf, isForAgents, isOfHold, isPolicy, objectsOf } from "./objects.ts";
-import { toleratedNoExecute } from "./pods.ts";
 import type { KeeperRequest, KeeperSnapshot } from "./read.ts";
 import { wantedTable } from "./table.ts";
+import { hasNodeFor, keeperTolerations } from "./tolerations.ts";
 import type { Former, KeeperPlan } from "./work.ts";
 
 const ROLLOUT_STALL_TIMEOUT_MS = 5 * 60_000;
@@ -57,8 +56,9 @@ export function planDeployment(request: KeeperRequest, snapshot: Snapshot, forme
   const isWanted = (address: Address): boolean =>
     isPossible(address) && (holds || !isOfHold(address)) && (table.runsNodeservice || !isForAgents(address));
 
-  const evicting = toleratedNoExecute(stack, pools);
-  const all = manifestsOf(table, bundle, { image, evicting, isOpenShift }).filter(isWanted);
+  const nodes = overlay.objects.map(({ after }) => after);
+  const tolerations = keeperTolerations(stack, pools, nodes);
+  const all = manifestsOf(table, bundle, { image, tolerations, isOpenShift }).filter(isWanted);
   const planned = planObjects(install, all, snapshot, stack.owner);
   const interim = planInterim(request, snapshot, table, former).filter(isWanted);
   const manifests = all.filter((each) => [...planned.work.manifests, ...interim].some((other) => isAt(each, other)));
@@ -84,7 +84,7 @@ export function planDeployment(request: KeeperRequest, snapshot: Snapshot, forme
     ...[...formerHold, ...formerGrants].flatMap(deletion),
     ...planned.changes.map((change) => (isStaged(change) ? asStaged(change) : change)),
   ];
-  const isAwaited = overlay.objects.some(({ before }) => isReady(before) && getsAgent(before));
+  const isAwaited = hasNodeFor(tolerations, nodes);
   const isDue = changes.length > 0 || (isAwaited && !isRolledOut(objectAt(live, objects.deployment)));
   const claims = table.keepsPools || former?.table.keepsPools === true;
   const dispensable = all.filter((each) => isPolicy(each) && !objectAt(live, each)).map(addressOf);
