@@ -3,7 +3,7 @@ import pMap from "p-map";
 import { NAMESPACE } from "../../features/keeper/contract/names.ts";
 import { NOT_READY } from "../../sandbox/cluster/nodes.ts";
 import { joining, until, useCluster } from "../support/cluster.js";
-import { stackInProcess } from "../support/keeper.js";
+import { stackWithKeeper } from "../support/keeper.js";
 
 const PODS = "/api/v1/namespaces/default/pods";
 const NAMES = Array.from({ length: 200 }, (_, index) => `new-${index}`);
@@ -52,7 +52,7 @@ describe("200 nodes that join Ready, each with a pod waiting for it", () => {
 
   before(async () => {
     cluster = await useCluster({ nodes: [{ name: "old-1" }, { name: "old-2" }], nodeLifecycle: true });
-    stack = stackInProcess(cluster);
+    stack = stackWithKeeper(cluster);
     await Promise.all([stack.up(SETTINGS), pMap(NAMES, addPodFor, { concurrency: 16 })]);
     await cluster.watch("/api/v1/nodes?labelSelector=gpu", ({ metadata: { name }, spec }, deleted) => {
       if (!spec.taints) everBare.add(name);

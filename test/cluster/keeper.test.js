@@ -4,9 +4,10 @@ import { tolerates } from "../../kube/taints.ts";
 import { joining, NOT_READY } from "../../sandbox/cluster/nodes.ts";
 import { berth, berthJson } from "../support/berth.js";
 import { until, useCluster } from "../support/cluster.js";
-import { POLICIES, POLICY_BINDINGS, stackInProcess } from "../support/keeper.js";
+import { POLICIES, POLICY_BINDINGS, stackWithKeeper } from "../support/keeper.js";
 import { hastenNamespaces } from "../support/nodeservice.js";
 import { startProxy } from "../support/proxy.js";
+import { reportText } from "../support/reports.js";
 import { comparable, NO_PREVIEW, succeeds, taintsOf } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 import { workload } from "../support/workloads.js";
@@ -121,7 +122,7 @@ describe("a stack with berth:keeper", () => {
 
   it("goes on opening nodes after an up that was cut off, and holds them while it is down until a release", async () => {
     const proxy = await startProxy(cluster);
-    const stack = stackInProcess(cluster, { kubeconfig: proxy.kubeconfig });
+    const stack = stackWithKeeper(cluster, { kubeconfig: proxy.kubeconfig });
     await stack.up(withTaint("old:NoSchedule"));
 
     // The nodes are written, and the keeper never gets the new table.
@@ -164,16 +165,19 @@ describe("a stack with berth:keeper", () => {
 
   it("runs the keeper alone where policies are denied, beside another stack's, and says so", async () => {
     const denies = ({ path }) => (/validatingadmissionpolic/.test(path) ? { status: 403 } : undefined);
-    const alone = stackInProcess(cluster, { kubeconfig: (await startProxy(cluster, denies)).kubeconfig });
-    const second = stackInProcess(cluster, { owner: "berth/second" });
+    const alone = stackWithKeeper(cluster, { kubeconfig: (await startProxy(cluster, denies)).kubeconfig });
+    const second = stackWithKeeper(cluster, { owner: "berth/second" });
     const [settings, labelling] = [
       withTaint("old:NoSchedule"),
       { keeper: { hold: false }, pools: { b: { selector: "pool", labels: { second: "yes" } } } },
     ];
-    await alone.up(settings);
+    const { warnings } = await alone.up(settings);
     await second.up(labelling);
-    assert.match(alone.warnings.join(), /turned down the keeper's admission policies, so the keeper runs alone/);
-    const { changes, findings } = await alone.plan(settings);
+    assert.match(
+      reportText({ changes: [], findings: warnings }),
+      /denied the keeper's admission policies.* runs without the hold/,
+    );
+    const { changes, findings } = await alone.preview(settings);
     assert.deepEqual([changes, findings.map(({ code }) => code)], [[], ["policiesDenied"]]);
     const names = (await cluster.list(POLICIES)).map(({ metadata }) => metadata.name);
     assert.deepEqual(names, [second.keeper]);

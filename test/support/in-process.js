@@ -7,7 +7,7 @@ import { reportText, stackContext } from "./reports.js";
  * A stack that runs berth's planner in this process, with no Pulumi. Each command takes `{ allow, stallMs, isResuming }`, and gives
  * the plan with its `text`, its `codes` and the `warnings` of the run. An error has that text too.
  */
-export function stackOn(api, owner) {
+export function stackOn(api, owner, signal = new AbortController().signal) {
   const stack = { inventory: undefined };
 
   async function planned(settings, { allow = [], stallMs } = {}) {
@@ -27,7 +27,6 @@ export function stackOn(api, owner) {
     if (!plan.findings.some(({ level }) => level === "refusal")) stack.inventory = plan.inventory;
     const warnings = [];
     const warn = (findings) => warnings.push(...findings);
-    const signal = new AbortController().signal;
     await applyPlan(
       { plan, basis },
       { api, stack: plan.goal.stack, isResuming: options?.isResuming ?? false, signal, progress() {}, warn },
