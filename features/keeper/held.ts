@@ -50,7 +50,13 @@ async function readHolds(api: KubeApi): Promise<KeeperTable[]> {
 /** The tables by which nodes are held. It reads nothing unless a node is stuck. */
 export async function readHoldsOn(api: KubeApi, nodes: readonly Node[], checks: Checks): Promise<KeeperTable[]> {
   if (!nodes.some(isStuck)) return [];
-  return (await checks.optional("the search for what holds nodes closed", readHolds(api), RBAC_MANIFEST)) ?? [];
+  return (
+    (await checks.optional(
+      "the search for stacks that keep the not-ready taint on Ready nodes",
+      readHolds(api),
+      RBAC_MANIFEST,
+    )) ?? []
+  );
 }
 
 function heldBy(table: KeeperTable): (node: Node) => KeeperFinding[] {

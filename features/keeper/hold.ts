@@ -103,8 +103,8 @@ export function holdSpec(table: KeeperTable, former?: KeeperTable): object {
   const validations = heldPools(table).map((pool) => ({
     expression: [mayOpen(pool, table, define), ...(byFormer ? [byFormer] : [])].join(" || "),
     message:
-      `berth holds this node closed until it has the taints of pool ${pool.name} of stack ${table.owner}. ` +
-      `To open it by hand: kubectl taint node NAME ${heldTaints(pool).map(taintText).join(" ")}`,
+      `berth keeps the not-ready taint on this node until it has the taints of pool ${pool.name} of stack ${table.owner}. ` +
+      `To add them yourself, run kubectl taint node NAME ${heldTaints(pool).map(taintText).join(" ")}`,
   }));
   return {
     // A fault in the policy must not keep nodes closed.

@@ -30,7 +30,7 @@ export function limitsSpec(table: KeeperTable): object {
     variables: Object.entries(keys).map(([name, own]) => ({ name, expression: `dyn(${JSON.stringify(own)})` })),
     validations: Object.entries(rules).map(([what, expression]) => ({
       expression,
-      message: `the keeper may change nothing but its stack's own ${what}`,
+      message: `the keeper may change only its stack's own ${what}`,
       reason: "Forbidden",
     })),
   };

@@ -4,14 +4,16 @@ import { either, flag, onOrOff, section } from "../../core/settings/values.ts";
 
 /** What `berth:keeper` takes besides `true` and `false`. */
 export interface KeeperSettings {
-  /** Keeps a node that joins closed to pods until it has its pool's taints. Default: true. */
+  /** Keeps pods from being scheduled on a new node until it has its pool's taints. Default: true. */
   hold?: boolean;
 }
 
 export type KeeperConfig = Required<KeeperSettings>;
 
 const settings = section({
-  hold: flag.optional().describe("Keeps a node that joins closed to pods until it has its taints. Default: true."),
+  hold: flag
+    .optional()
+    .describe("Keeps pods from being scheduled on a new node until it has its pool's taints. Default: true."),
 });
 
 /** Undefined means off. */

@@ -9,7 +9,7 @@ import type { Replica } from "./table-source.ts";
 /** Tells `up` which table this replica has taken up, and tells it again if the receipt is lost. */
 export class Receipts {
   readonly #keeper: Connection & Replica;
-  readonly #correct = sharedRead(() => insist(this.#keeper, "write the receipt", () => this.#write()));
+  readonly #correct = sharedRead(() => insist(this.#keeper, "report which settings are in use", () => this.#write()));
   #stored?: ConfigMap;
   #version?: string;
 

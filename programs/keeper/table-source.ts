@@ -33,7 +33,7 @@ export class TableSource {
   follow(): Promise<void> {
     const { namespace, name } = this.#keeper;
     return mirrorConfigMap(this.#keeper, namespace, name, () => {
-      void insist(this.#keeper, "read the table", this.reread);
+      void insist(this.#keeper, "read the settings", this.reread);
     });
   }
 
@@ -45,7 +45,11 @@ export class TableSource {
     this.current = undefined;
     try {
       this.current = configMap && tableIn(configMap);
-      log(configMap ? `Going by version ${this.version ?? ""} of the table.` : `ConfigMap ${name} is gone.`);
+      log(
+        configMap
+          ? `Using version ${this.version ?? ""} of ConfigMap ${name}.`
+          : `ConfigMap ${name} is missing, so the keeper changes no node.`,
+      );
     } catch (error) {
       log(messageOf(error));
     }

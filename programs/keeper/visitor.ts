@@ -104,7 +104,7 @@ export class Visitor {
   /** Only a no is worth an Event. An outage passes, and would swallow it anyway. */
   #failed(node: Node, error: unknown): Outcome {
     const { signal, log } = this.#connection;
-    const message = `The keeper could not update this node, and goes on trying. ${messageOf(error)}`;
+    const message = `The keeper could not update this node, and will try again. ${messageOf(error)}`;
     const isRefusal = hasStatus(error, 400, 403, 422) || hasCode(error, "notKept");
     if (isRefusal) return { node, isPending: true, notices: [{ type: "Warning", reason: "UpdateRefused", message }] };
     if (!signal.aborted) log(`${node.metadata.name}: ${message}`);

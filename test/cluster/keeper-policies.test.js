@@ -92,7 +92,8 @@ describe("the keeper's admission policies", () => {
       await until("the hold", () => refusalOf(HELD[1])),
       /pool equal of stack berth\/test.* NAME equal:NoSchedule/,
     );
-    for (const node of HELD) assert.match(await refusalOf(node), /berth holds this node closed/, node.name);
+    for (const node of HELD)
+      assert.match(await refusalOf(node), /berth keeps the not-ready taint on this node/, node.name);
     for (const node of OPEN) assert.equal(await refusalOf(node), "", node.name);
 
     const held = findHeldNodes(await cluster.list("/api/v1/nodes"), [table]).filter(({ code }) => code === "nodesHeld");

@@ -78,7 +78,7 @@ describe("the keeper's process", () => {
     await cluster.patch(keeper.tablePath, { data: { "table.json": "{" } });
     await join("second");
     for (const replica of replicas) await until("a replica that is not ready", async () => !(await replica.isReady()));
-    assert.match(replicas[0].log, /holds no table/);
+    assert.match(replicas[0].log, /has no keeper settings/);
     assert.deepEqual(await taintKeys("second"), []);
 
     await keeper.publish(tableOf(POOLS));

@@ -15,7 +15,7 @@ import type { KeeperRun } from "../work.ts";
 
 const KEEPERS = within(NAMESPACE, PODS);
 const STOP_STALL_TIMEOUT_MS = 30_000;
-const ADVICE = `Look with kubectl --namespace ${NAMESPACE} describe pods and at their logs, then run the command again.`;
+const ADVICE = `Check kubectl --namespace ${NAMESPACE} describe pods and the pods' logs, then run the command again.`;
 
 function listPods(api: KubeApi, master: Master): Promise<Pod[]> {
   return api.list<Pod>(KEEPERS, { labelSelector: `${INSTANCE_LABEL}=${keeperName(master)}` });
@@ -56,7 +56,12 @@ export function waitForRollout(stallTimeoutMs: number, run: KeeperRun): Promise<
   const outstanding = async (): Promise<string[]> =>
     isRolledOut(await api.get(collection, name)) ? [] : whyNotRunning(api, stack);
   return waitFor(
-    { what: "the keeper", stallTimeoutMs, outstanding, advice: `${ADVICE} berth:image sets a mirror.` },
+    {
+      what: "the keeper",
+      stallTimeoutMs,
+      outstanding,
+      advice: `${ADVICE} If the image cannot be pulled, set berth:image to a mirror.`,
+    },
     run,
   );
 }
@@ -71,7 +76,7 @@ export function waitForReceipts(stallTimeoutMs: number, run: KeeperRun): Promise
     const behind = pods.filter((pod) => table && receipts && !hasTakenUp(nameOf(pod), table, receipts));
     return behind.map((pod) => `pod ${nameOf(pod)}`);
   }
-  return waitFor({ what: "the keeper to take up its table", stallTimeoutMs, outstanding, advice: ADVICE }, run);
+  return waitFor({ what: "the keeper to load its new settings", stallTimeoutMs, outstanding, advice: ADVICE }, run);
 }
 
 /** Waits for the pods of a deleted Deployment to go. One that is deleted by force loses its token. */

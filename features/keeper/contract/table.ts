@@ -30,7 +30,10 @@ export function tableIn({ metadata, data }: ConfigMap): KeeperTable {
   } catch {
     // Reported below.
   }
-  throw new UserError("damagedRecord", `ConfigMap ${metadata.name} holds no table that this version can read.`);
+  throw new UserError(
+    "damagedRecord",
+    `ConfigMap ${metadata.name} has no keeper settings that this version of berth can read. Run pulumi up to restore them.`,
+  );
 }
 
 /**

@@ -13,7 +13,11 @@ import { watchAgents, watchPools, watchVolumes } from "./sources.ts";
 type Context = JobContext & { graceMs?: typeof GRACE_MS };
 
 function notFilled(problem: string): Notice {
-  return { type: "Warning", reason: "ValuesMissing", message: `The node lacks some hpe.com/ values: ${problem}` };
+  return {
+    type: "Warning",
+    reason: "ValuesMissing",
+    message: `The keeper could not set some of this node's hpe.com/ labels and annotations: ${problem}`,
+  };
 }
 
 /** Starts the watches, which end with the context's signal. */

@@ -17,7 +17,7 @@ export const GRACE_MS = {
 const LONGEST_RECORD = 100 * 1024;
 
 const emptied = (type: Notice["type"], why: string): Notice[] => [
-  { type, reason: "DiskListsEmptied", message: `The disk lists are empty, because ${why}.` },
+  { type, reason: "DiskListsEmptied", message: `The keeper emptied this node's lists of free disks, because ${why}.` },
 ];
 
 /** Each is undefined while the keeper cannot tell. */

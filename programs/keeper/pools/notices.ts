@@ -11,10 +11,10 @@ export interface Skip extends Notice {
   isLeftToUp?: boolean;
 }
 
-const UP = "Run pulumi up, which checks it first.";
+const UP = "Run pulumi up, which checks the change before it applies it.";
 
 function skip(slot: Slot, reason: string, why: string): Skip {
-  return { slot, type: "Warning", reason, message: `Left out ${slot}: ${why}` };
+  return { slot, type: "Warning", reason, message: `The keeper did not change ${slot}, because ${why}` };
 }
 
 export const SKIPS = {
@@ -22,15 +22,15 @@ export const SKIPS = {
     skip(
       slot,
       "PrivilegedLabel",
-      `a kubelet could put its own node in pool ${pool}, and may not set this label. ` +
-        "Run pulumi up, or have the pool name its nodes or select by a label that kubelets cannot set.",
+      `a kubelet could add its own node to pool ${pool}, and kubelets may not set this label. ` +
+        "Run pulumi up. To avoid this, list the pool's nodes by name, or select them by a label that kubelets cannot set.",
     ),
   disagreement: (slot: Slot, first: string, second: string) =>
-    skip(slot, "PoolsDisagree", `pools ${first} and ${second} want different values. Take the node out of one.`),
+    skip(slot, "PoolsDisagree", `pools ${first} and ${second} set different values. Remove the node from one of them.`),
   conflict: (slot: Slot, owners: readonly string[]) =>
-    skip(slot, "StacksDisagree", `stack ${listNames(owners)} has claimed it with another value.`),
+    skip(slot, "StacksDisagree", `stack ${listNames(owners)} manages it, with a different value.`),
   evicts: (slot: Slot, workloads: readonly string[], isLeftToUp: boolean) => {
-    const later = isLeftToUp ? "" : " It is set once they are gone.";
+    const later = isLeftToUp ? "" : " The keeper will add the taint once those pods are gone.";
     return {
       ...skip(slot, "WouldEvict", `it would evict pods of ${listNames(workloads, 5)}.${later} ${UP}`),
       isLeftToUp,
@@ -40,16 +40,16 @@ export const SKIPS = {
     ...skip(
       slot,
       "WouldStrand",
-      `pods of ${listNames(workloads, 5)} could lose their volumes or their last node. ${UP}`,
+      `pods of ${listNames(workloads, 5)} could lose access to their volumes, or have no node left to be scheduled on. ${UP}`,
     ),
     isLeftToUp: true,
   }),
   reboots: (slot: Slot) =>
-    skip(slot, "WouldReboot", `it would move the node to another MachineConfigPool, and so reboot it. ${UP}`),
+    skip(slot, "WouldReboot", `it would move the node to another MachineConfigPool, which reboots it. ${UP}`),
 };
 
 export function dedicated(owner: string, pools: readonly string[], slots: readonly Slot[]): Notice {
-  const message = `Applied ${listNames(slots)}, for pool ${listNames(pools)} of stack ${owner}.`;
+  const message = `The keeper updated ${listNames(slots)} for pool ${listNames(pools)} of stack ${owner}.`;
   return { type: "Normal", reason: "PoolApplied", message };
 }
 

@@ -11,6 +11,7 @@ import {
   withKeepersClaims,
 } from "../../../features/keeper/index.ts";
 import { planPools } from "../../../features/pools/index.ts";
+import { CORDON, NOT_READY, tolerates } from "../../../kube/taints.ts";
 import { parseConfig } from "../../../planner/config.ts";
 import { checkLedgers } from "../../../planner/ledgers.ts";
 import { reviewedOf } from "../../../planner/reviewed.ts";
@@ -32,10 +33,12 @@ function node(name, labels = {}, { annotations = {}, taints } = {}) {
   return { metadata: { name, uid: "abcdef", labels: all, annotations }, spec: { taints }, status: READY };
 }
 
+const TAINTED = claimed(node("n"), { set: { [OLD]: { key: "old", effect: "NoSchedule" } } });
+
 /** `live` is an earlier plan, whose objects the cluster has. */
 function keeperPlan(
   settings,
-  { live, known = live?.known, secrets = [], reboots = [], hasAgents = false, ...snapshot } = {},
+  { live, known = live?.known, secrets = [], reboots = [], hasAgents = false, nodes = [TAINTED], ...snapshot } = {},
 ) {
   const { keeper, pools, nodeservice, imagePullSecrets } = configOf(settings);
   const request = {
@@ -43,8 +46,7 @@ function keeperPlan(
     config: keeper,
     runsNodeservice: nodeservice !== undefined,
     pools,
-    overlay: planned(settings.pools, [claimed(node("n"), { set: { [OLD]: { key: "old", effect: "NoSchedule" } } })])
-      .overlay,
+    overlay: planned(settings.pools, nodes).overlay,
     allow: { evictions: [], reboots, stranding: [] },
     image: { image: "node", imagePullSecrets },
     hasAgents,
@@ -124,11 +126,50 @@ describe("the plan of a keeper", () => {
     };
     const plan = keeperPlan(
       { keeper: true, pools },
-      { secrets: ["hush-hush:NoExecute", "hush-1"], reboots: ["hush-1", "b"] },
+      {
+        secrets: ["hush-hush:NoExecute", "hush-1"],
+        reboots: ["hush-1", "b"],
+        nodes: [TAINTED, node("plain", { pool: "b" })],
+      },
     );
     assert.deepEqual(tableIn(plan.work.manifests).allow.reboots, ["b"]);
     assert.doesNotMatch(JSON.stringify(plan), /hush/);
     assert.deepEqual(codesOf(plan.findings), ["secretsNotKept", "labelsNotKept"]);
+  });
+
+  describe("on tainted nodes", () => {
+    const taint = (key) => ({ key, effect: "NoSchedule" });
+    const pools = { a: { selector: "pool=a", taints: "old:NoSchedule", tolerate: "template:NoSchedule" } };
+    const theirs = node("theirs", {}, { taints: [taint("theirs")] });
+    const DRAINING = [CORDON, taint("ToBeDeletedByClusterAutoscaler"), taint("karpenter.sh/disrupted")];
+
+    function toleratedOf(taints, options) {
+      const { manifests } = keeperPlan({ keeper: true, pools }, options).work;
+      const { tolerations } = manifests.find(({ collection }) => collection.kind === "Deployment").object.spec.template
+        .spec;
+      return taints.filter((each) => tolerates(tolerations, each));
+    }
+
+    it("can start on a held node and on the control plane, but not on a node that is being drained", () => {
+      const needed = [NOT_READY, ...["old", "template", "node-role.kubernetes.io/control-plane"].map(taint)];
+      assert.deepEqual(toleratedOf([...needed, ...DRAINING]), needed);
+    });
+
+    it("tolerates the taints of others only where it would have no node otherwise", () => {
+      const cordoned = { ...node("cordoned"), spec: { unschedulable: true, taints: [CORDON] } };
+      const asked = [taint("theirs"), ...DRAINING];
+      assert.deepEqual(toleratedOf(asked, { nodes: [theirs, node("plain")] }), []);
+      assert.deepEqual(toleratedOf(asked, { nodes: [theirs, cordoned] }), [taint("theirs")]);
+      assert.deepEqual(codesOf(keeperPlan({ keeper: true, pools }, { nodes: [cordoned] }).findings), [
+        "keeperHasNoNode",
+      ]);
+    });
+
+    it("can start where every node has a secret taint, and does not name it", () => {
+      const options = { nodes: [theirs], secrets: ["theirs:NoSchedule"] };
+      assert.deepEqual(toleratedOf([taint("theirs")], options), [taint("theirs")]);
+      assert.doesNotMatch(JSON.stringify(keeperPlan({ keeper: true, pools }, options)), /theirs/);
+    });
   });
 
   it("promises the guards no toleration of a secret taint, which its pods will not get", () => {
@@ -246,9 +287,9 @@ describe("taints on nodes that come and go", () => {
     reportText({ changes: [], findings: findAutoscaledTaints(planned(pools, nodes).members, hasKeeper) });
 
   it("are warned of without a keeper, unless the nodes are born with them", () => {
-    assert.deepEqual(textFor(POOLS, false).match(/and .* made: .*/g), [
-      "and a MachineSet made: of-set.",
-      "and Karpenter made: of-karpenter.",
+    assert.deepEqual(textFor(POOLS, false).match(/because .* created these: .*/g), [
+      "because a MachineSet created these: of-set.",
+      "because Karpenter created these: of-karpenter.",
     ]);
     assert.equal(textFor({ a: { selector: "pool=a", tolerate: "old:NoSchedule" } }, false), "");
   });
@@ -256,6 +297,6 @@ describe("taints on nodes that come and go", () => {
   it("still belong in the template with a keeper, for scaling from zero", () => {
     const empty = { selector: "gpu", mayBeEmpty: true, taints: "gpu:NoSchedule" };
     const fixed = { nodes: "bare-metal", taints: "fixed:NoSchedule" };
-    assert.match(textFor({ ...POOLS, empty, fixed }, true), /from zero.* in the pools: a, empty\.\n.*template/);
+    assert.match(textFor({ ...POOLS, empty, fixed }, true), /from zero.* these pools: a, empty\.\n.*template/);
   });
 });
