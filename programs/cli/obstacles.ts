@@ -9,5 +9,5 @@ export function obstacleText(obstacle: Obstacle, who: "it" | "they" = "they"): s
 export function obstaclesText([nearest, ...rest]: readonly Obstacle[]): string {
   if (!nearest) return "the cluster has no node";
   const rules = [...new Set(rest.map(({ rule }) => rule))];
-  return `where they fit best ${obstacleText(nearest)}${rules.length > 0 ? `, and ${elsewhereText(rules)}` : ""}`;
+  return `on the closest matching node ${obstacleText(nearest)}${rules.length > 0 ? `, and ${elsewhereText(rules)}` : ""}`;
 }

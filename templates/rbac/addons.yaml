@@ -75,7 +75,7 @@ rules:
   - { apiGroups: [nvidia.com], resources: [clusterpolicies, nvidiadrivers], verbs: [patch] }
   - { apiGroups: [nfd.openshift.io], resources: [nodefeaturediscoveries], verbs: [patch] }
   - { apiGroups: [metallb.io], resources: [metallbs], verbs: [patch] }
-  # Services. The first rule is for those that runs has as namespace/name: narrow it with resourceNames, or leave it out.
+  # Services. The first rule is for those listed in runs as namespace/name: narrow it with resourceNames, or leave it out.
   - { apiGroups: [apps], resources: [deployments, statefulsets], verbs: [patch] }
   - { apiGroups: [operator.openshift.io], resources: [ingresscontrollers], verbs: [patch] }
   - { apiGroups: [imageregistry.operator.openshift.io], resources: [configs], verbs: [patch] }

@@ -1,5 +1,5 @@
-# What both identities also need for berth:keeper and for berth:nodeservice, which brings a keeper along.
-# A keeper's objects are named after its stack, so RBAC cannot hold these permissions to fixed names.
+# What both identities also need for berth:keeper and for berth:nodeservice, which installs a keeper too.
+# A keeper's objects are named after its stack, so RBAC cannot limit these permissions to fixed names.
 apiVersion: v1
 kind: Namespace
 metadata: { name: berth-system }
@@ -18,7 +18,7 @@ rules:
       - validatingadmissionpolicybindings
       - priorityclasses
     verbs: [get]
-  # To find what holds a node closed, whichever stack it is of.
+  # To find the policy, of any stack, that keeps a new node unschedulable.
   - { apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicybindings], verbs: [list] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1

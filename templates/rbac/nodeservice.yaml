@@ -1,4 +1,4 @@
-# What both identities also need for berth:nodeservice. The namespace is made here, so that most permissions can be held to it.
+# What both identities also need for berth:nodeservice. It creates the namespace, so that most permissions can be limited to it.
 apiVersion: v1
 kind: Namespace
 metadata: { name: hpe-nodesvc }
@@ -47,7 +47,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: berth-deployer-nodeservice }
 rules:
-  # RBAC cannot hold create to one name.
+  # RBAC cannot limit create to one name.
   - apiGroups: [rbac.authorization.k8s.io, admissionregistration.k8s.io, scheduling.k8s.io, security.openshift.io]
     resources: &kinds
       - clusterroles

@@ -35,7 +35,10 @@ describe("berth review, drift and release", () => {
   it("find no drift after an up, whatever the stack file says since", async () => {
     await stack.configure({ pools: { infra: { ...INFRA, labels: { tier: "other" } }, typo: 1 } });
     const { exitCode, stdout } = await berth(stack, ["drift"]);
-    assert.deepEqual({ exitCode, stdout }, { exitCode: 0, stdout: "Stack test is as its last up left it." });
+    assert.deepEqual(
+      { exitCode, stdout },
+      { exitCode: 0, stdout: "Stack test has not drifted since its last pulumi up." },
+    );
   });
 
   it("report a config with mistakes and a stack that is not there, side by side", async () => {
@@ -90,7 +93,7 @@ describe("berth review, drift and release", () => {
     assert.match(stdout, /\| `test` \| ⛔ refused \| 3 \| 0 \| 0 \| 1 \| 0 \| 0 \|/);
     assert.match(
       stdout,
-      /evicts these running pods, which nothing re-creates: `default\/web`\.\n {2}- \*\*Cure:\*\* .*`BERTH_ALLOW=evictions:default\/web`/,
+      /evicts these running pods, which nothing re-creates: `default\/web`\.\n {2}- \*\*Fix:\*\* .*`BERTH_ALLOW=evictions:default\/web`/,
     );
     assert.equal(stdout.match(/\*\*Refused:/g).length, 1);
     await fails(berth(stack, ["drift"], unselected), /No stack is selected/);
@@ -139,7 +142,7 @@ describe("berth review, drift and release", () => {
     await fails(own.up({ ...NO_PREVIEW, env: { KUBECONFIG: proxy.kubeconfig } }), /1 Node still to write/);
     await own.configure(settings);
     assert.match(await succeeds(berth(own, ["status"])), /^storage-1 .* k=\[secret\]$/m);
-    await fails(berth(own, ["drift"]), /no finished up/);
+    await fails(berth(own, ["drift"]), /No pulumi up has finished/);
   });
 
   it("hide the secrets of every stack where they read none", async () => {
@@ -167,7 +170,7 @@ describe("berth review, drift and release", () => {
     await fails(berth(own, ["release", "--yes"]), /Release each with --owner: team\/., team\/.\./);
     assert.match(
       await succeeds(berth(own, ["release", "--yes", "--owner", "team/2"])),
-      /still undoes whatever team\/3/,
+      /still undoes what is managed as team\/3/,
     );
   });
 
@@ -175,7 +178,7 @@ describe("berth review, drift and release", () => {
     await configure({ infra: INFRA }, "first-secret");
     const output = await fails(
       writesNothing(cluster, () => berth(stack, ["release"], { input: "n\n" })),
-      /label tier: infra \(was old, which will not come back\)/,
+      /label tier: infra \(was old, which will not be restored\)/,
       /label tenant: \[secret\]/,
       /Nothing was released/,
     );
@@ -186,7 +189,7 @@ describe("berth review, drift and release", () => {
     const release = (owner) => berth(stack, ["release", "--context", cluster.context, "--owner", owner, "--yes"]);
     assert.match(
       await succeeds(writesNothing(cluster, () => release("berth/tes"))),
-      /no claims .* These have: berth\/test, cut\/off, team\/3\./,
+      /manages nothing .* The owners there are: berth\/test, cut\/off, team\/3\./,
     );
 
     const before = await snapshot(cluster);

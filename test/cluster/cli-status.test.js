@@ -83,7 +83,7 @@ describe("berth status and init, on a cluster that was set up by hand", () => {
     assert.equal(exitCode, 2);
     assert.match(
       stdout,
-      /problem: No cephfs or rbd volume mounts, because of the taint late=yes:NoSchedule, on: worker-1\./,
+      /problem: No cephfs or rbd volume can be mounted, because of the taint late=yes:NoSchedule, on: worker-1\./,
     );
     assert.ok(stdout.includes(`Driver ${RBD} (spec.nodePlugin.tolerations)`));
     assert.match(stdout, /problem: These pods use rbd volumes .*: default\/database on worker-1\./);
@@ -125,7 +125,7 @@ describe("berth status and init, on a cluster that was set up by hand", () => {
     assert.match(file, /nodes: \[worker-1\]\n +taints: \[late=yes:NoSchedule\]/);
     assert.match(file, /except: \[worker-1\]/);
     assert.match(file, /tolerate: \[nvidia.com\/gpu=present:NoSchedule\]/);
-    assert.match(file, /^ +# +No cephfs or rbd volume mounts, because of the taint late=yes/m);
+    assert.match(file, /^ +# +No cephfs or rbd volume can be mounted, because of the taint late=yes/m);
 
     const { exitCode, json } = await berthJson(stack, ["review"]);
     const [{ changes, findings }] = json.stacks;
@@ -150,7 +150,7 @@ describe("berth status and init, on a cluster that was set up by hand", () => {
     for (const { message, cure } of json.findings.filter(({ level }) => level === "refusal")) {
       assert.match(
         message,
-        /^These storage daemons have no node, because where they fit best they would not tolerate xyz=true:NoSchedule/,
+        /^These storage daemons are Pending, because on the closest matching node they would not tolerate xyz=true:NoSchedule/,
       );
       assert.match(cure, /StorageCluster ocs-storagecluster \(spec.placement.all.tolerations\)/);
     }

@@ -54,8 +54,11 @@ describe("berth status and vacate, on a cluster with no ODF whose pods were ther
     const { exitCode, stdout } = await berth(stack, ["status", "--context", cluster.context]);
     assert.equal(exitCode, 2);
     assert.match(stdout, /^infra-1 +blocked +10 pods /m);
-    assert.match(stdout, /No disk.example.com volume mounts, because of the taint infra:NoSchedule, on: infra-1/);
-    assert.match(stdout, /could not start today, .*Deployment default\/web\W+2 pods/);
+    assert.match(
+      stdout,
+      /No disk.example.com volume can be mounted, because of the taint infra:NoSchedule, on: infra-1/,
+    );
+    assert.match(stdout, /could not be scheduled today, .*Deployment default\/web\W+2 pods/);
     assert.doesNotMatch(stdout, /odf|welcome/i);
   });
 
@@ -88,9 +91,9 @@ describe("berth status and vacate, on a cluster with no ODF whose pods were ther
     assert.deepEqual(going.match(/(?<=default\/)\w+/g), ["broken", "db", "web"]);
     for (const reason of [
       /closed allows no.*\n.*guarded/,
-      /no node would take them.*\n.*router/,
+      /could not be scheduled on any node.*\n.*router/,
       /emptyDir.*\n.*scratch/,
-      /DaemonSet's.*\n.*plugin/,
+      /belong to a DaemonSet.*\n.*plugin/,
     ])
       assert.match(staying, reason);
   });

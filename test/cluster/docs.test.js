@@ -37,7 +37,10 @@ describe("the docs, followed by a newcomer", () => {
     const before = await snapshot(cluster, { odf: true });
     await followPage(user, "adopt-a-cluster.md");
     assert.deepEqual(await snapshot(cluster, { odf: true }), before);
-    assert.match(await readFile(join(user.cwd, "Pulumi.prod.yaml"), "utf8"), /# Found wrong[^]*# 1 node: gpu-1/);
+    assert.match(
+      await readFile(join(user.cwd, "Pulumi.prod.yaml"), "utf8"),
+      /# Problems that berth init found[^]*# 1 node: gpu-1/,
+    );
   });
 
   it("dedicate infra nodes", async () => {

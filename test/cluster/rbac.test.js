@@ -145,7 +145,7 @@ describe("the identities of docs/permissions.md, running the scripts of the work
     assert.equal(json.nodes.find(({ name }) => name === "storage-1").nodeservice.validation.status, "passed");
     assert.deepEqual(json.nodes.find(({ name }) => name === "infra-1").addOns, [{ name: "dns", state: "ready" }]);
     const output = await succeeds(berth(stack, ["init", "--stack", "second"], as("reader")));
-    assert.match(output, /Stack berth\/test has claims on this cluster/);
+    assert.match(output, /Stack berth\/test already manages .* on this cluster/);
     assert.doesNotMatch(output, /Skipped/);
     await stack.run("rm", ["Pulumi.second.yaml"]);
   });

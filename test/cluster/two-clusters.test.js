@@ -99,7 +99,7 @@ describe("a program with a Kubernetes provider for each of two clusters", () => 
     login = renewed;
     const commands = [["drift"], ["status", "--stack", "test", "--kubeconfig", login.path]];
     const [drift, status] = await Promise.all(commands.map((args) => succeeds(berth(stack, args))));
-    assert.match(drift, /is as its last up left it/);
+    assert.match(drift, /has not drifted since its last pulumi up/);
     assert.match(status, /^a +p .*side=west/m);
   });
 

@@ -16,7 +16,7 @@ export function watchForInterruption(): Interruption {
   const interruption = { hasCome: false, signal: termination.signal };
   for (const name of ["SIGINT", "SIGTERM"] as const) {
     process.on(name, () => {
-      if (!interruption.hasCome) tell("Stopping. No further stack is started.", "yellow");
+      if (!interruption.hasCome) tell("Stopping. No further stack will be started.", "yellow");
       interruption.hasCome = true;
       if (name === "SIGTERM") termination.abort();
     });

@@ -11,8 +11,8 @@ import type { Interruption } from "./interruption.ts";
 import type { Outcome } from "./table.ts";
 
 const NOT_SEEN =
-  "berth's provider has not held every component of the plan against it. " +
-  "The program has changed, or the project has an older berth than this command.";
+  "berth's provider did not check every component against the saved plan. " +
+  "Either the program has changed since the review, or the project uses an older version of berth than this command.";
 
 /** Whether a provider that knows of saved plans has seen each component of this one. */
 export function wasSeen({ components }: StackPlan, { reports }: Preview): boolean {
@@ -62,7 +62,8 @@ async function up(stack: Stack, plan: StackPlan | undefined, { signal }: Interru
   const run = await runUp(stack.workspace, stack.name, { reviewed: plan?.components, onEvent, signal });
   const failure = failureOf(run, true);
   if (failure) return failure;
-  if (plan && !wasSeen(plan, run)) return { result: "failed", errors: [`${NOT_SEEN} The up has run all the same.`] };
+  if (plan && !wasSeen(plan, run))
+    return { result: "failed", errors: [`${NOT_SEEN} The update was applied without that check.`] };
   const hasChanged = run.reports.some(({ changes }) => changes.length > 0) || resourceChanges(run, stack).length > 0;
   const hasDeleted = run.steps.some(({ op }) => op === "delete");
   return { result: hasChanged || hasDeleted ? "applied" : "nothing to change", errors: [] };

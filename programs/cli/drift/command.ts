@@ -11,8 +11,8 @@ export interface DriftOptions extends StackChoice {
 function driftText({ stack, verdict, groups, findings }: StackDrift): string {
   const title =
     verdict === "drift"
-      ? paint(`Stack ${stack} has drifted. Its last up, run again, would change:`, "yellow")
-      : paint(`Stack ${stack} is as its last up left it.`, "green");
+      ? paint(`Stack ${stack} has drifted. Running its last pulumi up again would change:`, "yellow")
+      : paint(`Stack ${stack} has not drifted since its last pulumi up.`, "green");
   return [title, ...groups.map(groupText), ...findings.map(findingText)].join("\n");
 }
 

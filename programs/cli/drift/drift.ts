@@ -34,7 +34,7 @@ function isDrift(finding: WordedFinding): boolean {
 /** Goes by the settings in state, so a stack file that has been edited since makes no difference. */
 export async function findDrift(stack: Stack): Promise<StackDrift> {
   if (!stack.components.some(({ applied }) => applied))
-    throw new UserError("usage", "It has no finished up to compare with.");
+    throw new UserError("usage", "No pulumi up has finished for this stack, so there is nothing to compare with.");
   const report = await planLastUp(stack);
   const findings = report.findings.map(inWords).filter((each) => isDrift(each) || ALSO_SHOWN.includes(each.topic));
   return redactor(report.secrets)<StackDrift>({

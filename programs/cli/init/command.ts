@@ -29,9 +29,12 @@ function addressFrom(config: Record<string, unknown>, flags: ClusterAddress, fil
     const [written, flag] = [config[`kubernetes:${key}`], flags[key]];
     if (written === undefined || (typeof written !== "string" && flag !== undefined)) return flag;
     if (typeof written !== "string")
-      throw new UserError("usage", `kubernetes:${key} is a secret in ${file}. Add --${key}.`);
+      throw new UserError(
+        "usage",
+        `kubernetes:${key} is a secret in ${file}, so berth init cannot read it. Pass its value with --${key}.`,
+      );
     if ((flag ?? written) !== written)
-      throw new UserError("usage", `${file} has another kubernetes:${key}. Leave --${key} out.`);
+      throw new UserError("usage", `${file} already sets kubernetes:${key} to a different value. Omit --${key}.`);
     return written;
   }
   return { context: choose("context"), kubeconfig: choose("kubeconfig") };
@@ -59,15 +62,18 @@ function warnOfCi(): void {
 
 export async function init({ stack, workflows, context, kubeconfig }: InitOptions): Promise<number> {
   if (!/^([\w.-]+\/){0,2}[\w.-]{1,100}$/.test(stack))
-    throw new UserError("usage", `"${stack}" cannot name a stack. Use letters, digits, "-", "_" and ".".`);
+    throw new UserError("usage", `"${stack}" is not a valid stack name. Use letters, digits, "-", "_" and ".".`);
   const project = projectIn(".");
   const file = stackFilePath(project, stack);
   const document = readStackFile(file);
   const config = configIn(document);
   if (Object.keys(config).some((key) => key.startsWith("berth:"))) {
     if (!workflows)
-      throw new UserError("usage", `${file} has berth's settings already. Name another --stack, or delete them.`);
-    print(paint(`Wrote ${listNames(writeWorkflows()) || "nothing: the workflows are there already"}.`));
+      throw new UserError(
+        "usage",
+        `${file} already has berth settings. Choose another stack with --stack, or delete those settings.`,
+      );
+    print(paint(`Wrote ${listNames(writeWorkflows()) || "nothing: the workflows already exist"}.`));
     warnOfCi();
     return 0;
   }

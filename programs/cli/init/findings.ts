@@ -6,24 +6,24 @@ export const INIT_FINDINGS = {
     level: "warning",
     topic: "claims",
     words: ({ owner }: { owner: string }) => ({
-      message: `Stack ${owner} has claims on this cluster, and this file leaves them out.`,
-      cure: "If that is this very stack, get its old file back instead: an up with this one would undo them.",
+      message: `Stack ${owner} already manages labels, taints or tolerations on this cluster, and this file leaves them out.`,
+      cure: "If that is the same stack, restore its old file instead, because pulumi up with this file would undo them.",
     }),
   },
   taintsDifferInRole: {
     level: "warning",
     topic: "taints",
     words: ({ pool }: { pool: string }) => ({
-      message: `Pool ${pool} goes by name, because other nodes with the same roles and labels have other taints than`,
-      cure: "If those were missed, use a selector. Otherwise give these nodes a label of their own.",
+      message: `Pool ${pool} lists its nodes by name, because other nodes with the same roles and labels do not have the same taints as`,
+      cure: "If the other nodes should have the taints too, use a selector. Otherwise add a label that only these nodes have, and select by it.",
     }),
   },
   taintedNodesUnlabelled: {
     level: "warning",
     topic: "taints",
     words: ({ pool }: { pool: string }) => ({
-      message: `Pool ${pool} goes by name, because a selector would also taint any new node with no more labels than`,
-      cure: "Give these nodes a label of their own, and select by it.",
+      message: `Pool ${pool} lists its nodes by name, because a selector would also taint new nodes. No label distinguishes a new node from`,
+      cure: "Add a label that only these nodes have, and select by it.",
     }),
   },
   tooManyPools: {

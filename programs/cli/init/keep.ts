@@ -46,7 +46,7 @@ export async function readKeep(api: KubeApi, snapshot: Snapshot): Promise<KeepOf
     const said = findings.find(({ level }) => level !== "note");
     const edits = changes.filter(({ cause }) => cause !== "record");
     if (edits.length > 0) return `would add tolerations to ${objectsChanged(edits)}.`;
-    return said && `would make each preview say: ${inWords(said).message}`;
+    return said && `would add this to every preview: ${inWords(said).message}`;
   }
 
   return (taints, nodes) => {
@@ -57,7 +57,7 @@ export async function readKeep(api: KubeApi, snapshot: Snapshot): Promise<KeepOf
       const gaps = services.filter(({ coverage }) => isGap(coverage));
       const unserved =
         gaps.length > 0 &&
-        `does not hold today on ${listNames(
+        `is not set, because it does not run today on ${listNames(
           gaps.map(({ node }) => nameOf(node)),
           5,
         )}.`;

@@ -12,9 +12,9 @@ import { isTemplate } from "./templates.ts";
 const MOST_NAMES = 5;
 
 function whyLeftOut({ taint, setBy }: Verdict): string {
-  if (isKnownToPass(taint)) return "Left out, because their controllers will lift them";
-  const cure = "To keep one, give its nodes a label and a pool of their own";
-  return `Left out, because ${setBy ? "no label chooses their nodes" : "nothing shows that they will last"}. ${cure}`;
+  if (isKnownToPass(taint)) return "Left out, because their controllers will remove them";
+  const cure = "To manage one with berth, label its nodes and create a pool for them";
+  return `Left out, because ${setBy ? "no label selects just their nodes" : "they may be temporary"}. ${cure}`;
 }
 
 function leftOutTaints({ nodes, verdicts }: Group): string[] {
@@ -40,7 +40,9 @@ export function poolNotes(group: Group, doubtfulLabels: readonly Label[]): strin
     ...(nodes.length > 0 ? [`${count(nodes.length, "node")}: ${namesOf(nodes)}`] : []),
     ...(templates.length > 0 ? [`Scaled to zero: ${namesOf(templates)}`] : []),
     ...leftOutTaints(group),
-    ...(labels ? [`Labels: ${labels}. Left out, because nothing shows who set them. List yours under labels.`] : []),
+    ...(labels
+      ? [`Labels: ${labels}. Left out, because nothing shows who set them. Add those that you set to labels.`]
+      : []),
   ];
 }
 
@@ -50,7 +52,7 @@ export function tolerateNotes(verdicts: readonly Verdict[]): string[] {
   return [
     ...(setters.length > 0 ? [`Set by ${listNames(setters, undefined, " and by ")}. berth never writes these.`] : []),
     ...(doubtful.length > 0
-      ? [`Nothing shows that a person set ${listNames(doubtful)}. For berth to keep a taint on, move it to taints.`]
+      ? [`Nothing shows that a person set ${listNames(doubtful)}. If berth should manage a taint, move it to taints.`]
       : []),
   ];
 }

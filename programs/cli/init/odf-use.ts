@@ -18,15 +18,17 @@ export type OdfUseOf = (taints: readonly string[], nodes: readonly string[]) => 
 /** What the real planner would change or say for a pool with these taints, nodes and use. */
 function whatItTakes(use: Use, taints: readonly string[], nodes: Node[], discovery: Discovery): string | undefined {
   const { changes, findings } = ODF.plan(trialOf({ tolerate: taints, odf: use }, nodes), discovery);
-  if (findings.some(isRefusal)) return "has to wait until ODF is in order.";
+  if (findings.some(isRefusal)) return "cannot be set until the problems with ODF are fixed.";
   if (changes.length > 0) return `would add tolerations to ${objectsChanged(changes)}.`;
   const warning = findings.find(({ level }) => level === "warning");
   if (warning?.code === "taintBlocksOdf") return cannotMount(warning.subjects.map(({ name }) => name));
-  return warning && `would make each preview warn: ${inWords(warning).message}`;
+  return warning && `would add this warning to every preview: ${inWords(warning).message}`;
 }
 
 function cannotMount(names: readonly string[]): string | undefined {
-  return names.length > 0 ? `does not hold today, because no ODF volume mounts on ${listNames(names)}.` : undefined;
+  return names.length > 0
+    ? `is not set, because ODF volumes cannot be mounted today on ${listNames(names)}.`
+    : undefined;
 }
 
 /** A use holds if stating it changes nothing, adds no warning to a preview, and does not make `berth status` fail. */

@@ -65,7 +65,7 @@ export function requireRoomForProject(): void {
   const { main } = readManifest();
   const code = [main, "index.js", "index.ts"].find((file) => file !== undefined && existsSync(file));
   if (code)
-    throw new UserError("usage", `This folder has a program of its own (${code}). Run berth init in an empty one.`);
+    throw new UserError("usage", `This folder already has a program (${code}). Run berth init in an empty folder.`);
 }
 
 /** Writes a project that runs the installed package, into the current folder. */
@@ -98,7 +98,8 @@ export function whyCiCannotInstall(): string | undefined {
   const source = { ...dependencies, ...devDependencies }[PACKAGE.name] ?? "";
   const isOutside = source.startsWith("file:") && relative(".", source.slice("file:".length)).startsWith("..");
   if (!isOutside && !source.startsWith("git+file:")) return undefined;
-  const cure = "Install it from a git URL that GitHub can reach, or from the file of npm pack, committed here.";
+  const cure =
+    "Install it from a git URL that GitHub can reach, or commit the file that npm pack creates and install from that.";
   return `The workflows cannot install ${PACKAGE.name} from ${source}, which is on this machine only. ${cure}`;
 }
 

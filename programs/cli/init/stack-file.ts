@@ -63,11 +63,13 @@ export function stackFileText(document: Document, { address, schema, pools, find
 
   const found = findings.flatMap((finding) => findingText(finding).split("\n"));
   const preamble = [
-    ...(found.length > 0 ? ["Found wrong, and left as it is:", ...found.map((line) => `  ${line}`), ""] : []),
+    ...(found.length > 0
+      ? ["Problems that berth init found, and did not change:", ...found.map((line) => `  ${line}`), ""]
+      : []),
     "To label every node for HPE's charts and list its free disks:",
     "berth:nodeservice: true",
     "",
-    "The nodes as they are. A first up changes no label, taint or add-on: it only records its claims.",
+    "The nodes as they are. The first pulumi up changes no label, taint or add-on. It only records what this stack manages.",
   ];
   config.set(
     Object.assign(new Scalar("berth:pools"), { commentBefore: comment(preamble) }),

@@ -51,7 +51,11 @@ export async function readLedgerHolders(
     const listings = (await addOn.sources(api, customs)).map(async (source) =>
       isClaimed(source, addOn.part, inventories)
         ? needing(ADD_ON_ROLES, read(source))
-        : ((await checks.optional(`the search for claims on ${source.resource}`, read(source), ADD_ON_ROLES)) ?? []),
+        : ((await checks.optional(
+            `the search for ${source.resource} that berth has changed`,
+            read(source),
+            ADD_ON_ROLES,
+          )) ?? []),
     );
     return (await Promise.all(listings)).flat();
   });

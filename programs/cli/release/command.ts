@@ -37,9 +37,12 @@ function whatFollows({ owner, hasNodeservice }: Release, own: readonly string[])
   const takeOver = `Its nodeservice still runs. A stack with berth:owner: ${owner} can take it over, and destroy it.`;
   if (!own.includes(owner)) return hasNodeservice ? [takeOver] : [];
   const others = own.filter((other) => other !== owner);
-  if (others.length > 0) return [`pulumi destroy still undoes whatever ${listNames(others)} has not released.`];
+  if (others.length > 0)
+    return [`pulumi destroy still undoes what is managed as ${listNames(others)}, unless you release that too.`];
   const removes = hasNodeservice ? "removes only the nodeservice and its disk lists" : "changes nothing in the cluster";
-  return [`pulumi destroy now ${removes}. pulumi up would claim the entries again, with today's values as originals.`];
+  return [
+    `pulumi destroy now ${removes}. pulumi up would manage the values again, and record today's values as the originals.`,
+  ];
 }
 
 function heldIn(listings: readonly Listing[], release: Release): Listing[] {
@@ -54,7 +57,7 @@ function warn(findings: readonly Finding[]): void {
 }
 
 function keeperLine({ name, stays }: Dismissal): string {
-  return `Its keeper ${name} will ${stays ? "serve only the nodeservice" : "be removed"}, and hold no node closed.`;
+  return `Its keeper ${name} will ${stays ? "serve only the nodeservice" : "be removed"}, and will no longer hold new nodes.`;
 }
 
 async function dropClaims(
@@ -69,7 +72,7 @@ async function dropClaims(
     ...held.map(({ source: { only: name, ...collection } }) => ({ verb: "patch", collection, name })),
     ...keepers.flatMap(({ permissions }) => permissions),
   ]);
-  if (!yes && !(await confirm("Drop these claims? The entries stay, and berth can no longer undo them.")))
+  if (!yes && !(await confirm("Stop managing these values? They stay in place, and berth can no longer undo them.")))
     throw new UserError("cancelled", "Nothing was released. Answer yes, or add --yes.");
   const run = { api, signal: new AbortController().signal, progress, warn };
   for (const keeper of keepers) await keeper.carryOut(run);
@@ -81,7 +84,7 @@ async function dropClaims(
 async function releaseOn({ api, stack }: Target, { owner: asked, yes }: ReleaseOptions): Promise<number> {
   const own = stack ? ownersIn(stack) : [];
   if (asked === undefined && own.length > 1) {
-    const message = `This stack has claims under several names. Release each with --owner: ${listNames(own)}.`;
+    const message = `The components of this stack use several owner names. Release each with --owner: ${listNames(own)}.`;
     throw new UserError("usage", message);
   }
   const owner = asked ?? own[0];
@@ -98,7 +101,7 @@ async function releaseOn({ api, stack }: Target, { owner: asked, yes }: ReleaseO
   const everything = listings.flatMap(({ objects }) => objects);
   const owners = listNames(ownersOf(everything));
   if (owner === undefined)
-    throw new UserError("usage", `Name a --stack or an --owner. With claims here: ${owners || "none"}.`);
+    throw new UserError("usage", `Pass --stack or --owner. The owners on this cluster are: ${owners || "none"}.`);
 
   const release = { owner, hasNodeservice: nodeservice !== undefined && ownerOf(nodeservice) === owner };
   const [held, keepers] = [heldIn(listings, release), await planDismissals(api, owner)];
@@ -106,13 +109,15 @@ async function releaseOn({ api, stack }: Target, { owner: asked, yes }: ReleaseO
   const redact = redactor(secrets);
   const show = (lines: string[]): void => print(paint(redact(lines).join("\n")));
   if (held.length + keepers.length === 0) {
-    show([`${owner} has no claims in the cluster of context ${context}.${owners && ` These have: ${owners}.`}`]);
+    show([
+      `${owner} manages nothing in the cluster of context ${context}.${owners && ` The owners there are: ${owners}.`}`,
+    ]);
     return 0;
   }
 
   const objects = count(held.flatMap((listing) => listing.objects).length, "object");
   show([
-    `${owner} has claims on ${objects} in the cluster of context ${context}:`,
+    `${owner} manages values on ${objects} in the cluster of context ${context}:`,
     ...claimLines(held, release),
     ...keepers.map(keeperLine),
   ]);

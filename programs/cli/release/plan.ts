@@ -32,9 +32,9 @@ function claimText(slot: Slot, { before, wrote, secret, by }: Row, owner: string
   const { subject, from, to } = lineOf({ slot, from: before, to: wrote, cause: "wanted", isSecret: secret ?? false });
   const claim = to === undefined ? `${slotText(slot)}: absent` : `${subject}: ${to || '""'}`;
   const others = [...new Set(by.map(ownerOf))].filter((other) => other !== owner);
-  if (others.length > 0) return `${claim} (goes when ${listNames(others)} lets go of it too)`;
+  if (others.length > 0) return `${claim} (also managed by ${listNames(others)}, which can still undo it)`;
   if (from === undefined || isSame(slot, before, wrote)) return claim;
-  return `${claim} (was ${from || '""'}, which will not come back)`;
+  return `${claim} (was ${from || '""'}, which will not be restored)`;
 }
 
 function claimsOn(object: KubeObject, release: Release): string[] {

@@ -63,7 +63,7 @@ function findingList(findings: readonly WordedFinding[], label: string, most: nu
   const byCure = Map.groupBy(findings.slice(0, most), ({ cure, paste }) => JSON.stringify([cure, paste]));
   const items = [...byCure.values()].flatMap((alike) => [
     ...alike.map((finding) => `- ${label} ${statement(finding, detail)}`),
-    ...(alike[0]?.cure ? [`  - **Cure:** ${prose(clipped(alike[0].cure, detail))}`] : []),
+    ...(alike[0]?.cure ? [`  - **Fix:** ${prose(clipped(alike[0].cure, detail))}`] : []),
     ...pasteBlock(alike[0]?.paste, detail),
   ]);
   return findings.length > most ? [...items, `- ${label} ${findings.length - most} more like these.`] : items;
@@ -110,7 +110,7 @@ function section(review: Fold, detail: Detail): string[] {
     errors.length > 0 ? codeBlock(cut(errors, detail.refusals + 1)) : "",
     findingsOf(review, detail),
     changesBlock("What this change does", review.changes, detail),
-    changesBlock("Drift since the last up, which applying fixes too", review.drift, detail),
+    changesBlock("Drift since the last pulumi up, which applying also fixes", review.drift, detail),
   ];
 }
 

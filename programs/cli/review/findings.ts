@@ -11,15 +11,17 @@ export const REVIEW_FINDINGS = {
   componentsRemoved: {
     level: "warning",
     topic: "removal",
-    words: () => ({ message: "These components are gone from the program, so all their entries are undone" }),
+    words: () => ({
+      message: "These components were removed from the program, so all of their changes to the cluster will be undone",
+    }),
   },
   componentsNotPlanned: {
     level: "warning",
     topic: "skipped",
     words: () => ({
       message:
-        "The cluster or some settings are not known before the up, so this review shows nothing of these components",
-      cure: "The up plans and checks them.",
+        "The cluster or some settings are not known until pulumi up runs, so this review cannot show the changes of these components",
+      cure: "pulumi up will plan and check them.",
     }),
   },
   engineFailed: {

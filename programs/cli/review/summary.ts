@@ -10,7 +10,7 @@ const WORDS: Record<Verdict, { mark: string; short: string; headline: string }> 
   failed: { mark: "❌", short: "failed", headline: "The preview failed" },
   refused: { mark: "⛔", short: "refused", headline: "Refused" },
   disruptive: { mark: "⚠️", short: "disruptive", headline: "Disruptive, and allowed" },
-  unknown: { mark: "❔", short: "not known yet", headline: "Cannot be planned before the up" },
+  unknown: { mark: "❔", short: "not known yet", headline: "Cannot be planned until pulumi up runs" },
   warnings: { mark: "🟡", short: "warnings", headline: "Can be applied, with warnings" },
   changes: { mark: "✅", short: "can be applied", headline: "Can be applied" },
   drift: { mark: "🔧", short: "drift only", headline: "Only drift to fix" },

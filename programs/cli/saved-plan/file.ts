@@ -34,7 +34,10 @@ export function readPlanFile(path: string): SavedStack[] {
   if (typeof format === "number" && format > FORMAT)
     throw new UserError("damagedRecord", `The plan ${path} has format ${format}, from a newer berth. Upgrade berth.`);
   if (format === FORMAT && checksum === checksumOf(stacks)) return stacks as unknown as SavedStack[];
-  throw new UserError("damagedRecord", `${path} is damaged, or is no plan. Make one with berth review --save-plan.`);
+  throw new UserError(
+    "damagedRecord",
+    `${path} is damaged, or is not a saved plan. Create one with berth review --save-plan.`,
+  );
 }
 
 /** `prod` and `acme/prod` may be one stack, for two users. The provider tells by the cluster and the owner. */

@@ -29,7 +29,7 @@ export interface SavedStack {
 const WHY_NO_PLAN: Partial<Record<Verdict, string>> = {
   failed: "its review failed",
   refused: "its review was refused",
-  unknown: "a component cannot be planned before the up, which pulumi up or berth apply --yes can run",
+  unknown: "a component cannot be planned in advance. Use pulumi up, or berth apply --yes without --plan",
 };
 
 export function withoutPlan(review: StackReview): SavedStack {
@@ -69,7 +69,8 @@ export async function openPlan(name: string, { verdict, plan, encrypted }: Saved
   if (plan) return plan;
   if (!encrypted) throw new UserError("refused", `There is no plan to apply: ${WHY_NO_PLAN[verdict] ?? verdict}.`);
   const text = await decrypt(name, encrypted).catch((error: unknown) => {
-    const hint = "Its plan cannot be decrypted. It is another stack's, or the stack's secrets provider has changed.";
+    const hint =
+      "Its plan cannot be decrypted. Either it belongs to another stack, or the stack's secrets provider has changed.";
     throw error instanceof UserError ? new UserError("refused", `${hint}\n${error.message}`) : error;
   });
   return JSON.parse(text) as StackPlan;

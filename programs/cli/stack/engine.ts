@@ -33,7 +33,7 @@ interface EngineOptions {
 
 /** The engine's last word on any failure. */
 const ENGINE_SUMMARIES = ["preview failed", "update failed"];
-const EVENTS_LOST = "Pulumi has not told berth all that it found. Run the command again.";
+const EVENTS_LOST = "Pulumi's stream of events ended early, so the preview is incomplete. Run the command again.";
 
 export function textOf({ message }: { message: string }): string {
   return stripVTControlCharacters(message)

@@ -30,12 +30,15 @@ function stacksWithFiles(project: Project): string[] {
  */
 export async function allStacks(workspace: Pick<LocalWorkspace, "listStacks" | "workDir">): Promise<string[]> {
   const names = (await askPulumi(workspace.listStacks())).map(({ name }) => name);
-  if (names.length === 0) throw new UserError("usage", "The project has no stack. Make one with: pulumi stack init");
+  if (names.length === 0) throw new UserError("usage", "The project has no stack. Create one with: pulumi stack init");
   const byFile = Map.groupBy(names, shortName);
   const namesakes = [...byFile.values()].find(({ length }) => length > 1);
   if (namesakes) {
-    const problem = `The stacks ${listNames(namesakes)} would read one stack file`;
-    throw new UserError("usage", `${problem}, so they are not all this project's. Name its stacks with --stack.`);
+    const problem = `The stacks ${listNames(namesakes)} would read the same stack file`;
+    throw new UserError(
+      "usage",
+      `${problem}, so they cannot all belong to this project. Name the stacks with --stack.`,
+    );
   }
   const unmade = stacksWithFiles(findProject(workspace.workDir)).filter((name) => !byFile.has(name));
   return [...names, ...unmade].sort((a, b) => shortName(a).localeCompare(shortName(b), "en", { numeric: true }));

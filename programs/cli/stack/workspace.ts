@@ -22,7 +22,7 @@ export function pulumiComplaint(error: unknown): string {
   const message = stripVTControlCharacters(messageOf(error));
   if (message.includes("spawn pulumi ENOENT")) return "The pulumi command is not on PATH. Install Pulumi first.";
   const [, missing] = /no stack named '(.+?)' found/.exec(message) ?? [];
-  if (missing) return `Stack ${missing} does not exist yet. Make it with: pulumi stack init ${missing}`;
+  if (missing) return `Stack ${missing} does not exist yet. Create it with: pulumi stack init ${missing}`;
   const complaints = [...message.matchAll(/^\s*error: (.*)/gm)].map(([, complaint = ""]) => complaint);
   return complaints.length > 0 ? [...new Set(complaints)].join("\n") : message.trim();
 }

@@ -10,7 +10,8 @@ import type { NodeStatus, Unadmitted } from "./status.ts";
 
 const GIBIBYTE = 1024 ** 3;
 
-export const LABELS_NOTE = "Labels leave out the platform's own and the nodeservice's defaults. The JSON has them all.";
+export const LABELS_NOTE =
+  "Labels that the platform sets, and the nodeservice's defaults, are not shown. --format json lists all labels.";
 
 export function chosenLabels({ labels }: NodeStatus): string[] {
   return Object.entries(labels)

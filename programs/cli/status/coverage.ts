@@ -68,7 +68,7 @@ export function isConfiguredFor({ plugins, route }: Driver, node: Node): boolean
 
 /** A plugin need not be a DaemonSet that berth can find, so here the node's own list of drivers has the last word. */
 function withoutPlugin({ name, isOdf }: Driver, node: Node, { state, checks }: Snapshot): Serving {
-  if (isOdf) return { state: "failing", reason: "its operator has made no DaemonSet for it" };
+  if (isOdf) return { state: "failing", reason: "its operator has created no DaemonSet for it" };
   const isRegistered = state.csiNodes.get(nameOf(node))?.spec.drivers?.some((each) => each.name === name);
   return isRegistered || checks.skipped.length > 0
     ? { state: "unknown", reason: "no DaemonSet was found for it" }
@@ -87,7 +87,7 @@ function inWords(found: Exclude<Found, { state: "missing" }>, driver: Driver, no
   const { namespace = "", name } = plugin.daemonSet.metadata;
   const daemonSet = `DaemonSet ${driver.isOdf ? name : `${namespace}/${name}`}`;
   if (obstacle.rule !== "taints")
-    return { state, reason: `${daemonSet} leaves the node out (${obstacleText(obstacle, "it")})` };
+    return { state, reason: `${daemonSet} excludes the node (${obstacleText(obstacle, "it")})` };
   const { taints } = obstacle;
   const object = driver.route && !isConfiguredFor(driver, node) ? routeText(driver.route) : daemonSet;
   const leftover = hasPod ? ", and the pod from before the taint will not be replaced" : "";

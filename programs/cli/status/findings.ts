@@ -33,8 +33,8 @@ interface OdfObject {
   name: string;
 }
 
-function noVolumeMounts(drivers: readonly string[]): string {
-  return `No ${drivers.map(shortName).join(" or ")} volume mounts`;
+function cannotMount(drivers: readonly string[]): string {
+  return `No ${drivers.map(shortName).join(" or ")} volume can be mounted`;
 }
 
 function listTaintIn(where: string): string {
@@ -45,10 +45,10 @@ function cureFor({ objects, remedy = "keep", pool, words }: Blockage): string {
   const where = pool === undefined ? "a pool with odf: mount" : `pool ${pool}`;
   const cures: Record<Remedy, string> = {
     pool: listTaintIn(where),
-    operators: "If berth has given it, look at why ODF's operators have not passed it on.",
+    operators: "If berth has added it to ODF's settings, check why ODF's operators have not applied it.",
     keep:
       pool === undefined
-        ? `${listTaintIn(`a pool with keep: [${words.join(", ")}]`)} If no pod there needs the driver, say keepOff instead.`
+        ? `${listTaintIn(`a pool with keep: [${words.join(", ")}]`)} If no pod there needs the driver, list it under keepOff instead.`
         : listTaintIn(where),
   };
   return `The toleration is missing from ${objects.join(" and ")}. ${cures[remedy]}`;
@@ -56,11 +56,11 @@ function cureFor({ objects, remedy = "keep", pool, words }: Blockage): string {
 
 function cureForHoldup({ cause, object }: Holdup): string | undefined {
   if (object !== undefined)
-    return `They take their tolerations from ${object}. Give the pool with that taint odf: host, and run pulumi up.`;
+    return `They take their tolerations from ${object}. Set odf: host on the pool with that taint, and run pulumi up.`;
   return {
-    taints: "Give them the toleration, or add a node without the taint.",
-    labels: "Give a node those labels, or change what the pods ask for.",
-    maintenance: "That passes: they start when a node is open again.",
+    taints: "Add the toleration to them, or add a node without the taint.",
+    labels: "Add those labels to a node, or change the labels that the pods require.",
+    maintenance: "They will be scheduled when one of those nodes is available again.",
     other: undefined,
   }[cause];
 }
@@ -77,14 +77,14 @@ export const STATUS_FINDINGS = {
   pluginBlocked: {
     ...GAP,
     words: (values: Blockage) => ({
-      message: `${noVolumeMounts(values.drivers)}, because of the taint ${values.taints.join(" and ")}, on`,
+      message: `${cannotMount(values.drivers)}, because of the taint ${values.taints.join(" and ")}, on`,
       cure: cureFor(values),
     }),
   },
   pluginMissing: {
     ...GAP,
     words: ({ drivers, reason }: { drivers: string[]; reason: string }) => ({
-      message: `${noVolumeMounts(drivers)}, because ${reason}, on`,
+      message: `${cannotMount(drivers)}, because ${reason}, on`,
     }),
   },
   addOnLacking: {
@@ -102,7 +102,7 @@ export const STATUS_FINDINGS = {
       isBlocked: boolean;
     }) => ({
       message: `Pool ${pool} keeps ${addOn}, but ${reason}, on`,
-      cure: isBlocked ? listTaintIn(`pool ${pool}`) : `If these nodes can do without ${addOn}, take it out of keep.`,
+      cure: isBlocked ? listTaintIn(`pool ${pool}`) : `If these nodes do not need ${addOn}, remove it from keep.`,
     }),
   },
   volumesWithoutPlugin: {
@@ -116,7 +116,7 @@ export const STATUS_FINDINGS = {
     level: "refusal",
     topic: "pending",
     words: (holdup: Holdup) => ({
-      message: `These storage daemons have no node, because ${holdup.reason}`,
+      message: `These storage daemons are Pending, because ${holdup.reason}`,
       cure: cureForHoldup(holdup),
     }),
   },
@@ -133,15 +133,15 @@ export const STATUS_FINDINGS = {
     topic: "services",
     words: ({ service, pool }: { service: string; pool: string }) => ({
       message: `Pool ${pool} runs ${service}, but these pods are on other nodes`,
-      cure: "pulumi up moves them, and its preview says what is in the way.",
+      cure: "pulumi up moves them, and its preview shows anything that prevents it.",
     }),
   },
   podsMisplaced: {
     level: "warning",
     topic: "misplaced",
     words: ({ reason, pool }: { reason: string; pool?: string }) => ({
-      message: `These pods run where they could not start today, because ${reason}`,
-      cure: pool && `berth vacate --pool ${pool} moves those that can start elsewhere.`,
+      message: `These pods run on nodes where they could not be scheduled today, because ${reason}`,
+      cure: pool && `berth vacate --pool ${pool} moves those that can be scheduled elsewhere.`,
     }),
   },
   odfDefaultTolerationOff: {
@@ -162,7 +162,7 @@ export const STATUS_FINDINGS = {
     ...DEFAULTS,
     words: () => ({
       message: "All of ODF's default placement is switched off by these empty keys of the StorageCluster",
-      cure: "Unless that is meant, delete them.",
+      cure: "Unless that is intended, delete them.",
     }),
   },
   nodesNotReady: { level: "warning", topic: "down", words: () => ({ message: "These nodes are not Ready" }) },
@@ -185,7 +185,9 @@ export const STATUS_FINDINGS = {
   kubeletNotRead: {
     level: "warning",
     topic: "skipped",
-    words: ({ reason }: { reason: string }) => ({ message: `The thresholds could not be read (${reason}) on` }),
+    words: ({ reason }: { reason: string }) => ({
+      message: `The eviction thresholds could not be read (${reason}) on`,
+    }),
   },
 } as const satisfies Catalog;
 

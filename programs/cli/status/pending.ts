@@ -53,11 +53,11 @@ export function findWaiting(snapshot: Snapshot, scheduler: Scheduler): Waiting[]
     if (nearest && NODE_RULES.includes(nearest.rule)) return { cause: "labels", reason: obstaclesText(lasting) };
     const passing = nearest ? [] : obstaclesFor(pod, asItIs);
     if (passing.length > 0)
-      return { cause: "maintenance", reason: "the nodes that admit them are cordoned, down or in maintenance" };
+      return { cause: "maintenance", reason: "the nodes that they can run on are cordoned, down or in maintenance" };
     if (nearest && (isStorageDaemon || lasting.some(({ rule }) => rule === "taints")))
       return { cause: "other", reason: obstaclesText(lasting) };
     const refusal = isStorageDaemon ? refusalOf(pod) : undefined;
-    return refusal === undefined ? undefined : { cause: "other", reason: `the scheduler finds none ("${refusal}")` };
+    return refusal === undefined ? undefined : { cause: "other", reason: `the scheduler finds no node ("${refusal}")` };
   }
   return unplaced.flatMap((pod) => {
     const isStorageDaemon = STORAGE_DAEMON.test(workloadOf(pod).name);

@@ -15,7 +15,7 @@ function verdictOnDrivers({ nodes, drivers }: Status): Verdict {
   const share = (amount: number): string => `${amount} of ${count(nodes.length, "node")}`;
   if (stranded > 0) return { tone: "red", text: `A CSI plugin is missing where it is needed, on ${share(stranded)}.` };
   if (drivers.length === 0) return { tone: "green", text: `${count(nodes.length, "node")}, and no CSI driver found.` };
-  return { tone: served < nodes.length ? "yellow" : "green", text: `CSI plugins are in order on ${share(served)}.` };
+  return { tone: served < nodes.length ? "yellow" : "green", text: `CSI plugins are healthy on ${share(served)}.` };
 }
 
 /** The whole status in a few sentences, the worst first and in its tone. */
@@ -30,7 +30,7 @@ export function verdictOf(status: Status): Verdict {
   const skipped = findings.filter(({ code }) => code === "skippedCheck").length;
   const held = new Set(findings.flatMap(({ topic, names = [] }) => (topic === "held" ? names : []))).size;
   const parts = [
-    ...say("red", daemons, "storage daemon", "has no node", "have no node"),
+    ...say("red", daemons, "storage daemon", "is Pending", "are Pending"),
     verdictOnDrivers(status),
     ...say("yellow", held, "node", "is held closed", "are held closed"),
     ...say("red", lacking, "node", "lacks an add-on that its pool keeps", "lack an add-on that their pool keeps"),

@@ -72,14 +72,17 @@ async function moveAll(mover: Mover, going: readonly Pod[], tell: (message: stri
   let failures = 0;
   for (const [index, { workload, pods }] of workloads.entries()) {
     if (failures === MOST_FAILURES)
-      throw new UserError("stalled", `Stopped, because ${failures} workloads in a row did not get Ready elsewhere.`);
+      throw new UserError(
+        "stalled",
+        `Stopped, because ${failures} workloads in a row did not become Ready on other nodes.`,
+      );
     tell(`Moving ${workloadKey(workload)} (${index + 1} of ${workloads.length})`);
     failures = (await mover.move(workload, pods)) ? 0 : failures + 1;
   }
 }
 
 async function vacateOn({ api, stack }: Target, options: VacateOptions, stallTimeoutMs: number): Promise<number> {
-  if (!stack) throw new UserError("usage", "Pools are a stack's. Add --stack.");
+  if (!stack) throw new UserError("usage", "Pools are defined in a stack. Add --stack.");
   const [{ context }, cluster] = await Promise.all([api.identity(), readCluster(api)]);
   const membership = poolNamed(options.pool, membershipsOf(stack, context, cluster.nodes));
   const secrets = joinSecrets(stack.secrets, secretsOn(cluster.nodes));
@@ -91,10 +94,10 @@ async function vacateOn({ api, stack }: Target, options: VacateOptions, stallTim
   const where = `pool ${options.pool} (${count(membership.members.length, "node")}) in the cluster of context ${context}`;
   const { going, staying } = await sortOut(api, cluster, findUnwelcome(membership, cluster));
   if (going.length + staying.length === 0) {
-    show([`Nothing to evict: the taints of ${where} admit every pod there.`]);
+    show([`Nothing to evict: every pod tolerates the taints of ${where}.`]);
     return 0;
   }
-  show([`The taints of ${where} would not admit ${count(going.length + staying.length, "pod")} there today.`]);
+  show([`The taints of ${where} are not tolerated by ${count(going.length + staying.length, "pod")} running there.`]);
   show([
     ...findingLines(staying),
     ...(going.length > 0

@@ -11,40 +11,45 @@ const because = (reason: string, cure: string): Words => ({ message: `Left in pl
 export const VACATE_FINDINGS = {
   none: {
     ...STAYS,
-    words: () => because("no controller would make them again", "Make them anew elsewhere, and delete them here."),
+    words: () => because("no controller would recreate them", "Recreate them on another node, and delete them here."),
   },
   static: {
     ...STAYS,
-    words: () => because("they are static pods, which no taint moves", "To end one, take its manifest off the host."),
+    words: () =>
+      because("they are static pods, which no taint moves", "To stop one, remove its manifest from the host."),
   },
   daemon: {
     ...STAYS,
     words: () =>
       because(
-        "they are a DaemonSet's, and would not come back",
-        "If they are needed here, give the DaemonSet the toleration. If not, delete them.",
+        "they belong to a DaemonSet, and would not be recreated",
+        "If they are needed here, add the toleration to the DaemonSet. If not, delete them.",
       ),
   },
   batch: {
     ...STAYS,
-    words: () => because("their work would be lost", "Let them finish. The next ones start elsewhere."),
+    words: () =>
+      because("their work would be lost", "Let them finish. The next ones will be scheduled on other nodes."),
   },
   pinned: {
     ...STAYS,
-    words: () => because("their template names the node", "Take nodeName out of the workload's template."),
+    words: () => because("their template names the node", "Remove nodeName from the workload's template."),
   },
   localData: {
     ...STAYS,
     words: ({ kinds }: { kinds: string[] }) =>
       because(
         `their local data (${kinds.join(", ")}) would not go with them`,
-        "If they can do without it, delete the pods yourself. If not, give them the toleration.",
+        "If they do not need that data, delete the pods yourself. Otherwise add the toleration to them.",
       ),
   },
   nowhere: {
     ...STAYS,
     words: ({ reason }: { reason: string }) =>
-      because(`no node would take them: ${reason}`, "Give them the toleration, or a node that admits them."),
+      because(
+        `they could not be scheduled on any node: ${reason}`,
+        "Add the toleration to them, or add a node that they can run on.",
+      ),
   },
   noRoom: {
     ...STAYS,
@@ -58,8 +63,8 @@ export const VACATE_FINDINGS = {
     ...STAYS,
     words: ({ driver, nodes }: { driver: string; nodes: string[] }) =>
       because(
-        `they might land on ${listNames(nodes, 3)}, where no ${driver} volume mounts`,
-        "berth status says why. Bring the plugin there, or cordon those nodes.",
+        `they might be scheduled on ${listNames(nodes, 3)}, where no ${driver} volume can be mounted`,
+        "berth status shows why. Get the CSI plugin running there, or cordon those nodes.",
       ),
   },
   budgetClosed: {
@@ -73,8 +78,8 @@ export const VACATE_FINDINGS = {
       because(
         `the API server declined the eviction ("${reason}")`,
         budgets.length > 0
-          ? `Look at disruption budget ${listNames(budgets)}.`
-          : "Look at the admission rules for pods/eviction.",
+          ? `Check disruption budget ${listNames(budgets)}.`
+          : "Check the admission rules for pods/eviction.",
       ),
   },
   unhealthy: {
@@ -90,8 +95,8 @@ export const VACATE_FINDINGS = {
     level: "refusal",
     topic: "replacement",
     words: ({ lacks }: { lacks: string[] }) => ({
-      message: `After an eviction, ${listNames(lacks, 3)} did not get Ready in time, for`,
-      cure: "Look at that workload now. If it is only slow, give a longer --timeout.",
+      message: `After an eviction, ${listNames(lacks, 3)} did not become Ready in time. This affects`,
+      cure: "Check that workload now. If it is only slow, set a longer --timeout.",
     }),
   },
 } as const satisfies Catalog;

@@ -73,7 +73,7 @@ export class Mover {
 
   async #evictWhenAllowed(move: Move, pod: Pod): Promise<Attempt> {
     let attempt: Attempt = "needless";
-    await this.#waitFor(`the turn of ${fullName(pod)}`, async () => {
+    await this.#waitFor(`a safe moment to evict ${fullName(pod)}`, async () => {
       attempt = await this.#attempt(move, pod);
       return typeof attempt === "string" ? [] : (attempt.mayPass ?? []);
     });
@@ -123,7 +123,7 @@ export class Mover {
         what,
         stallTimeoutMs: this.#job.stallTimeoutMs,
         outstanding,
-        advice: "A pod that was evicted is replaced all the same.",
+        advice: "A pod that was already evicted will still be replaced.",
       },
       this.#job,
     ).catch((error: unknown) => {

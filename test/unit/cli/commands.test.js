@@ -52,22 +52,22 @@ describe("the berth command, with no cluster", () => {
 
   it("does not init from whichever context is current, nor outside the folder", async () => {
     await assertFails(berth("init"), /Name the cluster with --context: east, west/);
-    await assertFails(berth("init", "--stack", "a b"), /cannot name a stack/);
+    await assertFails(berth("init", "--stack", "a b"), /is not a valid stack name/);
     assert.deepEqual(await readdir(cwd), ["kubeconfig"]);
   });
 
   it("does not init over settings, or over somebody's program", async () => {
     await writeFile(join(cwd, "Pulumi.prod.yaml"), "config: { 'berth:nodeservice': true }");
     await writeFile(join(cwd, "index.js"), "");
-    await assertFails(berth("init", "--stack", "prod"), /Pulumi.prod.yaml has berth's settings already/);
-    await assertFails(berth("init", "--context", "east"), /has a program of its own/);
+    await assertFails(berth("init", "--stack", "prod"), /Pulumi.prod.yaml already has berth settings/);
+    await assertFails(berth("init", "--context", "east"), /already has a program/);
   });
 
   it("does not describe another cluster than the one that a stack file names", async () => {
     await writeFile(join(cwd, "Pulumi.a.yaml"), "config: { 'kubernetes:context': west }");
     await writeFile(join(cwd, "Pulumi.b.yaml"), "config: { 'kubernetes:kubeconfig': { secure: abc } }");
-    await assertFails(berth("init", "--stack", "a", "--context", "east"), /has another kubernetes:context/);
-    await assertFails(berth("init", "--stack", "b", "--context", "east"), /is a secret .* Add --kubeconfig/);
+    await assertFails(berth("init", "--stack", "a", "--context", "east"), /already sets kubernetes:context/);
+    await assertFails(berth("init", "--stack", "b", "--context", "east"), /is a secret .* with --kubeconfig/);
   });
 
   it("names a file that it cannot read", async () => {

@@ -33,7 +33,7 @@ describe("the comment of berth review", () => {
     const text = comment([
       review({ verdict: "refused", findings: [refusal(1)], groups: [onNodes(NODES, label("b", "a"))] }),
     ]);
-    assert.match(text, /⛔ \*\*Refused:\*\* For label tier, pool a1 .* and 4980 more\.\n {2}- \*\*Cure:\*\* Give both/);
+    assert.match(text, /⛔ \*\*Refused:\*\* For label tier, pool a1 .* and 4980 more\.\n {2}- \*\*Fix:\*\* Give both/);
     assert.match(text, /5000 Nodes: .* and 4980 more\n {2}label tier: a → b\n/);
     assert.doesNotMatch(text, /Shortened/);
   });

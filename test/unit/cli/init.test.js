@@ -81,7 +81,7 @@ describe("the pools that berth init finds", () => {
       [1, 2, 3].map((n) => ({ name: `i${n}`, labels: role("infra"), taints: n < 3 ? [taint("infra")] : [] })),
     );
     assert.deepEqual(pools.infra, { nodes: ["i1", "i2"], taints: ["infra:NoSchedule"] });
-    assert.match(text, /# +Pool infra goes by name, because other nodes/);
+    assert.match(text, /# +Pool infra lists its nodes by name, because other nodes/);
   });
 
   it("do not select tainted nodes by what they lack, which would taint the next plain node", async () => {
@@ -89,7 +89,7 @@ describe("the pools that berth init finds", () => {
     const db = { name: "db", taints: [taint("db", undefined, "NoExecute")] };
     assert.equal((await init([master, { ...db, labels: { team: "db" } }])).pools.db.selector, "team=db");
     assert.deepEqual((await init([master, db])).pools.db.nodes, ["db"]);
-    assert.match((await init([db])).text, /# +Pool db goes by name, because a selector would also taint/);
+    assert.match((await init([db])).text, /# +Pool db lists its nodes by name, because a selector would also taint/);
   });
 
   it("have no secret in a name, a selector, a value or a taint", async () => {
@@ -273,7 +273,7 @@ describe("what berth init says that ODF does on a pool", () => {
     const odf = memoryWorld(freshInstall({}));
     const under = (key) => init([{ name: "a" }, { name: "b", by: { agent: { taints: [taint(key)] } } }], { odf });
     assert.equal((await under("kubevirt.io/drain")).pools.nodes.odf, undefined);
-    assert.match((await under("acme.io/x")).text, /no ODF volume mounts on b\.\n +odf: none/);
+    assert.match((await under("acme.io/x")).text, /ODF volumes cannot be mounted today on b\.\n +odf: none/);
   });
 
   it("is host where all of ODF has it", async () => {

@@ -15,7 +15,7 @@ describe("the claims that berth release shows", () => {
       "2 Nodes: a, b",
       "  label tier: infra",
       "Node b",
-      "  taint old:NoSchedule: absent (was old:NoSchedule, which will not come back)",
+      "  taint old:NoSchedule: absent (was old:NoSchedule, which will not be restored)",
     ]);
   });
 
@@ -23,7 +23,7 @@ describe("the claims that berth release shows", () => {
     const row = { before: "former", wrote: "present", secret: true, by };
     assert.deepEqual(linesOf(node("a", { "metadata.labels.tenant": row })), [
       "Node a",
-      "  label tenant: [secret] (was [secret], which will not come back)",
+      "  label tenant: [secret] (was [secret], which will not be restored)",
     ]);
   });
 });

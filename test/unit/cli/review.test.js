@@ -107,6 +107,6 @@ describe("the review of a preview", () => {
       [unknown.verdict, unknown.findings.map(({ code }) => code)],
       ["unknown", ["componentsNotPlanned"]],
     );
-    assert.match(comment([unknown]), /Cannot be planned before the up[^]*not known yet \| \? \|/);
+    assert.match(comment([unknown]), /Cannot be planned until pulumi up runs[^]*not known yet \| \? \|/);
   });
 });

@@ -157,7 +157,7 @@ describe("the files of a fleet", () => {
     await writeFile(join(root, "Pulumi.yaml"), "name: berth");
     const listed = (...names) => allStacks({ workDir: root, listStacks: async () => names.map((name) => ({ name })) });
     assert.deepEqual(await listed("acme/edge-10", "edge-9", "acme/dev"), ["acme/dev", "edge-9", "acme/edge-10"]);
-    await assert.rejects(listed("prod", "acme/prod"), /prod, acme\/prod would read one stack file/);
+    await assert.rejects(listed("prod", "acme/prod"), /prod, acme\/prod would read the same stack file/);
     await writeFile(join(root, "Pulumi.edge-31.yaml"), "config: {}");
     assert.deepEqual(await listed("prod"), ["edge-31", "prod"], "a file with no stack is not passed over");
   });

@@ -33,7 +33,7 @@ describe("the status of a driver that is not ODF's", () => {
   it("is in order where a pool keeps the plugin off", () => {
     const status = statusOf({ ...driver, nodes, pools: keptOff });
     assert.deepEqual([levelsIn(status), status.nodes[0].storage[0].state], [[], "blocked"]);
-    assert.match(statusText(status), /^n +kept off [^]*in order on 1 of 1/m);
+    assert.match(statusText(status), /^n +kept off [^]*healthy on 1 of 1/m);
   });
 
   it("is a problem where a volume is in use, keepOff or not", () => {
@@ -90,7 +90,7 @@ describe("the pods in a status", () => {
       status.pending.map(({ name }) => name),
       ["router", "lost"],
     );
-    assert.match(status.pending[0].reason, /^where they fit best they would not tolerate infra:NoSchedule/);
+    assert.match(status.pending[0].reason, /^on the closest matching node they would not tolerate infra:NoSchedule/);
     assert.deepEqual(levelsIn(status), ["warning podsPending", "warning podsPending"]);
   });
 
@@ -111,6 +111,6 @@ describe("the pods in a status", () => {
     }));
     const status = statusOf({ nodes, pods });
     assert.deepEqual(levelsIn(status), ["refusal storageDaemonsPending"]);
-    assert.match(statusText(status), /Insufficient cpu[^]*^1 storage daemon has no node\./m);
+    assert.match(statusText(status), /Insufficient cpu[^]*^1 storage daemon is Pending\./m);
   });
 });

@@ -57,7 +57,7 @@ describe("whether a driver can serve a node", () => {
     const cureIn = (discovery) =>
       statusOf({ nodes: [tainted], discovery, pools: { a: { nodes: "n" } } }).findings[0].cure;
     assert.match(cureIn(before), /missing from Driver .* List the taint under taints or tolerate of pool a,/);
-    assert.match(cureIn(notPassedOn), /missing from DaemonSet .* look at why ODF's operators have not passed it on/);
+    assert.match(cureIn(notPassedOn), /missing from DaemonSet .* check why ODF's operators have not applied it/);
   });
 
   it("is ready only with a Ready pod, and gives the reason otherwise", async () => {
