@@ -47,10 +47,10 @@ export function whyText({ rule, details }: Cause, who: "it" | "they"): string {
     volume: `${whose} volume needs ${what}`,
     storageClass: `${whose} StorageClass needs ${what}`,
     csiTopology: `${whose} CSI driver needs the label ${what}`,
-    hostPort: `host port ${what} would be taken`,
-    affinity: `${whose} pod affinity over ${what} would not be met`,
-    antiAffinity: `anti-affinity over ${what} would be broken`,
-    spread: `${whose} spread over ${what} would be broken`,
+    hostPort: `host port ${what} would be in use`,
+    affinity: `${whose} pod affinity for the topology key ${what} would not be met`,
+    antiAffinity: `pod anti-affinity for the topology key ${what} would be violated`,
+    spread: `${whose} topology spread constraint for ${what} would be violated`,
   };
   return clauses[rule];
 }
@@ -84,10 +84,11 @@ function tolerationYaml(taint: string): string {
 
 /** `target` is what to edit, and `otherwise` a sentence, without its full stop, that offers another way out. */
 export function cureFor({ rule, details, poolSetting }: Cause, target: string, otherwise: string): string {
-  if (poolSetting) return `${otherwise}. Or have that taint under taints or tolerate of a pool with ${poolSetting}.`;
+  if (poolSetting)
+    return `${otherwise}. Or set ${poolSetting} in a pool that lists that taint under taints or tolerate, and berth adds the toleration.`;
   if (rule === "taints") {
     const yaml = `tolerations: [${details.map(tolerationYaml).join(", ")}]`;
-    return `${otherwise}. Or give ${target} ${yaml} (in the pod template, or through the operator that owns it).`;
+    return `${otherwise}. Or add ${yaml} to ${target} (in the pod template, or through the operator that owns it).`;
   }
   const edits: Partial<Record<Rule, string>> = {
     nodeSelector: `, or first change the selector of ${target}`,
@@ -104,5 +105,5 @@ function amountText(resource: string, amount: number): string {
 
 export function shortageText({ resource, requested, mostFree, nodes }: Shortage): string {
   const [asked, free] = [amountText(resource, requested), amountText(resource, Math.max(mostFree, 0))];
-  return `Of ${resource} each requests ${asked}, and at most ${free} is free on the ${count(nodes, "node")} that would admit them`;
+  return `Each pod requests ${asked} of ${resource}, and at most ${free} is free on the ${count(nodes, "node")} that it could run on`;
 }

@@ -46,7 +46,7 @@ export async function readMachines(
   checks: Checks,
 ): Promise<KubeObject[]> {
   if (!objects.some((object) => machineOf(object) && overrides(object).length > 0)) return [];
-  return (await checks.optional("the check for values that a MachineSet puts back", api.list(MACHINES))) ?? [];
+  return (await checks.optional("the check for values that a MachineSet would revert", api.list(MACHINES))) ?? [];
 }
 
 export function findCompetingControllers(

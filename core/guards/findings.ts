@@ -35,24 +35,24 @@ export const GUARD_FINDINGS = {
     ...SERVICES,
     words: ({ service, pool, causes, shortages }: Arrival & { causes: Cause[]; shortages: Shortage[] }) => ({
       message: [
-        `Pool ${pool} has no place for all replicas of these workloads of ${service}`,
+        `Not all replicas of these workloads of ${service} could be scheduled in pool ${pool}`,
         ...(causes.length > 0 ? [`On its nodes ${causes.map((cause) => whyText(cause, "they")).join(", or ")}`] : []),
         ...shortages.map(shortageText),
       ].join(". "),
-      cure: `Give the pool nodes that suit them, change what they ask for, or take ${service} out of runs.`,
+      cure: `Add suitable nodes to the pool, change what the pods require, or remove ${service} from the pool's runs.`,
     }),
   },
   serviceLacksPlugin: {
     ...SERVICES,
     words: ({ service, pool, driver }: Arrival & { driver: string }) => ({
       message: `The volumes of ${service} would not mount on these nodes of pool ${pool}, which will have no CSI plugin of ${driver}`,
-      cure: `Let the plugin run there, as with keep: [storage], or take ${service} out of runs.`,
+      cure: `Add keep: [storage] to the pool so that the plugin runs there, or remove ${service} from the pool's runs.`,
     }),
   },
   volumesLosePlugin: {
     ...STRANDING,
     words: ({ driver, daemonSet, isInferred, ...cause }: Cause & Plugin) => ({
-      message: `The CSI plugin of ${driver} would leave, because ${whyText(cause, "it")}, and these pods use its volumes`,
+      message: `The CSI plugin of ${driver} could no longer run on some nodes, because ${whyText(cause, "it")}, and these pods use its volumes`,
       cure:
         (isInferred ? `No DaemonSet names this driver, and ${daemonSet} may be its plugin. ` : "") +
         cureFor(cause, `DaemonSet ${daemonSet}`, "Move the pods first"),
@@ -61,15 +61,15 @@ export const GUARD_FINDINGS = {
   workloadsUnschedulable: {
     ...STRANDING,
     words: ({ elsewhere, ...cause }: Cause & { elsewhere: Rule[] }) => ({
-      message: `These pods could not start again anywhere. On their own node ${whyText(cause, "they")}, and ${elsewhereText(elsewhere)}`,
-      cure: cureFor(cause, "their workloads", "Leave them a node"),
+      message: `These pods could not be scheduled on any node after a restart. On their own node ${whyText(cause, "they")}, and ${elsewhereText(elsewhere)}`,
+      cure: cureFor(cause, "their workloads", "Leave at least one node that they can run on"),
     }),
   },
   volumesMountNowhere: {
     ...STRANDING,
     words: ({ driver }: { driver: string }) => ({
-      message: `These pods could start again only on nodes that have no CSI plugin of ${driver}, whose volumes they use`,
-      cure: "Let the plugin run on a node that admits them, or let them run on a node that has it.",
+      message: `After a restart, these pods could be scheduled only on nodes that have no CSI plugin of ${driver}, whose volumes they use`,
+      cure: "Let the plugin run on a node where these pods can be scheduled, or let the pods run on a node that has the plugin.",
     }),
   },
   volumesLoseNodes: {
@@ -82,8 +82,8 @@ export const GUARD_FINDINGS = {
   topologyLabelChanges: {
     ...STRANDING,
     words: ({ driver, key }: { driver: string; key: string }) => ({
-      message: `CSI driver ${driver} has registered the label ${key} as its topology, and its volumes and its plugin depend on the value that it has on`,
-      cure: "Leave that label as it is, or drain these nodes and have the plugin register anew.",
+      message: `CSI driver ${driver} uses the label ${key} as a topology key, so its volumes and its plugin depend on the value. The label would change on these nodes`,
+      cure: "Leave that label as it is, or drain these nodes and have the plugin register again.",
     }),
   },
   volumesBehindTaints: {
@@ -92,7 +92,7 @@ export const GUARD_FINDINGS = {
     words: () => ({
       message:
         "Only tainted nodes will be able to reach these bound volumes. No pod uses them now, and berth finds no Deployment or StatefulSet that does",
-      cure: "If a CronJob or an operator starts pods that use them, give those pods the tolerations, or they will stay Pending.",
+      cure: "If a CronJob or an operator starts pods that use them, add the tolerations to those pods, or they will stay Pending.",
     }),
   },
   volumesMayNotMount: {
@@ -107,15 +107,15 @@ export const GUARD_FINDINGS = {
     level: "warning",
     topic: "room",
     words: ({ shortages }: { shortages: Shortage[] }) => ({
-      message: `At their next restart these pods would wait for room. ${shortages.map(shortageText).join("; ")}`,
-      cure: "Add a node that admits them, or lower their requests.",
+      message: `At their next restart these pods would stay Pending, because no suitable node has room. ${shortages.map(shortageText).join("; ")}`,
+      cure: "Add a node that they can run on, or lower their requests.",
     }),
   },
   failureDomainChanges: {
     level: "warning",
     topic: "topology",
     words: ({ addOn, key }: { addOn: string; key: string }) => ({
-      message: `${addOn} builds its failure domains from the label ${key}, which changes under these daemons`,
+      message: `${addOn} builds its failure domains from the label ${key}, which would change on the nodes of these daemons`,
       cure: "Its data may then move, or no longer be spread as it assumes. Leave the label as it is, or check its topology before and after.",
     }),
   },
@@ -123,22 +123,22 @@ export const GUARD_FINDINGS = {
     level: "warning",
     topic: "coverage",
     words: ({ addOn, taint, key }: { addOn: string; taint: string; key: string }) => ({
-      message: `The taint ${taint} stays and its toleration goes, so ${addOn}'s CSI plugins leave, and no volume of theirs mounts on`,
-      cure: `To take the taint off too, give these nodes a pool with remove: { taints: [${key}] }. To keep the plugins, list it under tolerate.`,
+      message: `The taint ${taint} stays, but its toleration is removed. ${addOn}'s CSI plugins will stop, and its volumes will not mount, on these nodes`,
+      cure: `To remove the taint too, put these nodes in a pool with remove: { taints: [${key}] }. To keep the plugins, list the taint under the pool's tolerate.`,
     }),
   },
   taintEvicts: {
     ...EVICTIONS,
     words: ({ taint }: { taint: string }) => ({
       message: `The taint ${taint} evicts these running pods`,
-      cure: "Move them first, give them the toleration, or use NoSchedule.",
+      cure: "Move them first, add the toleration to them, or use NoSchedule.",
     }),
   },
   taintEndsPods: {
     ...EVICTIONS,
     words: ({ taint }: { taint: string }) => ({
-      message: `The taint ${taint} evicts these running pods, which nothing re-creates`,
-      cure: "Start them elsewhere first, give them the toleration, or use NoSchedule.",
+      message: `The taint ${taint} evicts these running pods, which have no controller to recreate them`,
+      cure: "Start them elsewhere first, add the toleration to them, or use NoSchedule.",
     }),
   },
   podsWillMove: {
@@ -149,21 +149,24 @@ export const GUARD_FINDINGS = {
   podsWillNotReturn: {
     level: "note",
     topic: "moves",
-    words: () => ({ message: "These pods keep running on a node that no longer admits them. Nothing re-creates them" }),
+    words: () => ({
+      message:
+        "These pods keep running, but could no longer be scheduled on their node, and have no controller to recreate them",
+    }),
   },
   daemonSetExcluded: {
     level: "warning",
     topic: "daemonsets",
     words: ({ daemonSet, driver, ...cause }: Cause & { daemonSet: string; driver?: string }) => ({
       message: `Because ${whyText(cause, "it")}, DaemonSet ${daemonSet}${driver ? `, the CSI plugin of ${driver},` : ""} will no longer be scheduled on`,
-      cure: cureFor(cause, "the DaemonSet", `If that is meant, say so in the pool with keepOff: [${daemonSet}]`),
+      cure: cureFor(cause, "the DaemonSet", `If you intend that, add keepOff: [${daemonSet}] to the pool`),
     }),
   },
   budgetOverridden: {
     ...BUDGETS,
     words: ({ budget, allowed, evicted }: { budget: string; allowed: number; evicted: number }) => ({
-      message: `PodDisruptionBudget ${budget} allows ${count(allowed, "disruption")}. A NoExecute taint does not heed it, and evicts ${count(evicted, "Ready pod")} at once`,
-      cure: "Use NoSchedule and then berth vacate, which keeps to the budget.",
+      message: `PodDisruptionBudget ${budget} allows ${count(allowed, "disruption")}. A NoExecute taint ignores the budget, and evicts ${count(evicted, "Ready pod")} at once`,
+      cure: "Use NoSchedule and then berth vacate, which respects the budget.",
     }),
   },
   budgetBlocksDrain: {
@@ -176,8 +179,8 @@ export const GUARD_FINDINGS = {
   budgetsOverlap: {
     ...BUDGETS,
     words: ({ budgets }: { budgets: string[] }) => ({
-      message: `Kubernetes evicts no pod that has several PodDisruptionBudgets, here ${budgets.join(" and ")}. The drain before the reboot would hang on`,
-      cure: "Leave these pods one budget.",
+      message: `Kubernetes cannot evict a pod that matches several PodDisruptionBudgets, here ${budgets.join(" and ")}. The drain before the reboot would hang on`,
+      cure: "Change the budgets so that only one matches these pods.",
     }),
   },
   labelsReboot: {
@@ -192,8 +195,8 @@ export const GUARD_FINDINGS = {
     level: "warning",
     topic: "unmanaged",
     words: ({ from = "" }: { from?: string }) => ({
-      message: `Labels take these nodes out of MachineConfigPool ${from} and leave them in none, or in two`,
-      cure: "They will get no more updates.",
+      message: `With the new labels, these nodes leave MachineConfigPool ${from} and match either no MachineConfigPool or two`,
+      cure: "They will get no more updates until they match exactly one.",
     }),
   },
   gitOpsReverts: {
@@ -206,14 +209,14 @@ export const GUARD_FINDINGS = {
   machineReverts: {
     ...REVERTED,
     words: ({ slot }: { slot: Slot }) => ({
-      message: `Their Machines set ${slotText(slot)}, and will put it back on`,
+      message: `The Machines of these nodes set ${slotText(slot)}, and will revert berth's change`,
       cure: "Change it in the MachineSet and its Machines instead.",
     }),
   },
   agentPoolReverts: {
     ...REVERTED,
     words: ({ agentPool, slot }: { agentPool: string; slot: Slot }) => ({
-      message: `If agent pool ${agentPool} sets ${slotText(slot)}, AKS will put it back on`,
+      message: `If agent pool ${agentPool} sets ${slotText(slot)}, AKS will revert berth's change on these nodes`,
       cure: "In that case change it with az aks nodepool update instead.",
     }),
   },

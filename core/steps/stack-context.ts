@@ -25,6 +25,6 @@ export function assertSameCluster(own: { uid: string }, other: { context: string
     "wrongCluster",
     `This stack belongs to the cluster whose kube-system namespace has the UID ${own.uid}, ` +
       `but context "${printable(other.context)}" leads to another one (${other.uid}). Nothing was written. ` +
-      "Point the stack at its own cluster, or make a new stack for this one.",
+      "Point the stack at its own cluster, or create a new stack for this one.",
   );
 }

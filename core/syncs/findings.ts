@@ -43,7 +43,7 @@ function yaml(value: Json): string {
 
 function whereTo(guessed: readonly Slot[]): string {
   return guessed.length > 0
-    ? ` berth does not know this chart, so check that it fills ${guessed.join(" and ")} from that key.`
+    ? ` berth does not know this chart, so check that the chart sets ${guessed.join(" and ")} from that key.`
     : "";
 }
 
@@ -57,9 +57,8 @@ function targetOf({ group, kind, namespace, name }: ObjectRef): Record<string, J
   return { ...(group && { group }), kind, ...(namespace && { namespace }), name };
 }
 
-function whatFollows({ isSeen }: OfSync): string {
-  const unseen =
-    " berth cannot read it on this cluster, so this warning ends only when it has applied the object again.";
+function whatFollows({ isSeen }: OfSync, kind: string): string {
+  const unseen = ` berth cannot read the ${kind} on this cluster, so this warning stays until the next sync has applied the object.`;
   return ` Changes in Git then no longer reach those fields.${isSeen ? "" : unseen}`;
 }
 
@@ -67,8 +66,8 @@ export const SYNC_FINDINGS = {
   helmConflicts: {
     ...REVERTED,
     words: ({ name, values, guessed, isText }: OfChart & { isText: boolean }) => ({
-      message: `The next helm upgrade of release ${name} will fail with a conflict, or with --force-conflicts undo berth's change, on`,
-      cure: `Add this to the release's values, and upgrade it.${whereTo(guessed)} ${isText ? "The chart spells the text in its own way, so" : "If the chart renders the list in another order,"} add --force-conflicts that one time.`,
+      message: `The next helm upgrade of release ${name} will fail with a conflict. With --force-conflicts it will instead undo berth's change to`,
+      cure: `Add this to the release's values, and upgrade it.${whereTo(guessed)} ${isText ? "The chart formats the text differently from berth, so" : "If the chart renders the list in another order,"} add --force-conflicts that one time.`,
       paste: yaml(values),
     }),
   },
@@ -83,7 +82,7 @@ export const SYNC_FINDINGS = {
   helmReleaseReverts: {
     ...REVERTED,
     words: (chart: OfChart) => ({
-      message: `Flux HelmRelease ${chart.name} will undo berth's change at an upgrade, or at its next interval if it corrects drift, on`,
+      message: `Flux HelmRelease ${chart.name} will, at its next upgrade (or its next interval, if drift detection is enabled), undo berth's change to`,
       cure: `Add this to the HelmRelease.${whereTo(chart.guessed)}${whyItDiffers(chart)}`,
       paste: yaml({ spec: { values: chart.values } }),
     }),
@@ -91,8 +90,8 @@ export const SYNC_FINDINGS = {
   argoReverts: {
     ...REVERTED,
     words: (sync: OfSync & { selfHeals: boolean }) => ({
-      message: `Argo CD Application ${sync.name} will undo berth's change ${sync.selfHeals ? "at once, because it heals itself," : "at its next sync"} on`,
-      cure: `Add this to the Application.${whatFollows(sync)}`,
+      message: `Argo CD Application ${sync.name} ${sync.selfHeals ? "has selfHeal on, and will at once" : "will, at its next sync,"} undo berth's change to`,
+      cure: `Add this to the Application.${whatFollows(sync, "Application")}`,
       paste: yaml({
         spec: {
           ignoreDifferences: [{ ...targetOf(sync.object), jsonPointers: sync.pointers }],
@@ -104,24 +103,25 @@ export const SYNC_FINDINGS = {
   kustomizationReverts: {
     ...REVERTED,
     words: (sync: OfSync) => ({
-      message: `Flux Kustomization ${sync.name} will undo berth's change at its next interval on`,
-      cure: `Add this to the Kustomization.${whatFollows(sync)} Before kustomize-controller 1.9, make berth's change in Git instead.`,
+      message: `Flux Kustomization ${sync.name} will, at its next interval, undo berth's change to`,
+      cure: `Add this to the Kustomization.${whatFollows(sync, "Kustomization")} Before kustomize-controller 1.9, make berth's change in Git instead.`,
       paste: yaml({ spec: { ignore: [{ target: targetOf(sync.object), paths: sync.pointers }] } }),
     }),
   },
   eksReverts: {
     ...REVERTED,
     words: ({ values }: Pick<Values, "values">) => ({
-      message: "The next update of its EKS add-on will fail with a conflict, or with OVERWRITE undo berth's change, on",
-      cure: "Update with --resolve-conflicts PRESERVE, or add this to the add-on's configuration values, where aws eks describe-addon-configuration shows a place for it.",
+      message:
+        "The next update of the EKS add-on will fail with a conflict. With --resolve-conflicts OVERWRITE it will instead undo berth's change to",
+      cure: "Update with --resolve-conflicts PRESERVE, or add this to the add-on's configuration values, if aws eks describe-addon-configuration shows a key for it.",
       paste: yaml(values),
     }),
   },
   addOnManagerReverts: {
     ...REVERTED,
     words: () => ({
-      message: "The cluster's add-on manager, as AKS and GKE have one, will undo berth's change within minutes on",
-      cure: "It has no setting for that. Use a taint that the add-on tolerates already, or do without the add-on on these nodes.",
+      message: "Within minutes, the cluster's add-on manager (AKS and GKE have one) will undo berth's change to",
+      cure: "The add-on manager has no setting that prevents this. Use a taint that the add-on tolerates already, or do without the add-on on these nodes.",
     }),
   },
   syncKeeps: {

@@ -93,7 +93,7 @@ describe("berth review, drift and release", () => {
     assert.match(stdout, /\| `test` \| ⛔ refused \| 3 \| 0 \| 0 \| 1 \| 0 \| 0 \|/);
     assert.match(
       stdout,
-      /evicts these running pods, which nothing re-creates: `default\/web`\.\n {2}- \*\*Fix:\*\* .*`BERTH_ALLOW=evictions:default\/web`/,
+      /evicts these running pods, which have no controller to recreate them: `default\/web`\.\n {2}- \*\*Fix:\*\* .*`BERTH_ALLOW=evictions:default\/web`/,
     );
     assert.equal(stdout.match(/\*\*Refused:/g).length, 1);
     await fails(berth(stack, ["drift"], unselected), /No stack is selected/);

@@ -93,10 +93,11 @@ describe("the guards, on a cluster with workloads and storage of several kinds",
   });
 
   it("refuse a taint or a label that takes another driver's plugin from a pod", async () => {
-    const lost = /plugin of disks\.example\.com would leave.*: Deployment default\/db, 1 pod on db\./;
+    const lost =
+      /plugin of disks\.example\.com could no longer run on some nodes.*: Deployment default\/db, 1 pod on db\./;
     const tainting = await refusalsOf({ nodes: "db", taints: "db:NoSchedule" });
     assert.match(tainting, lost);
-    assert.match(tainting, /of a pool with keep: \[default\/disks\]/);
+    assert.match(tainting, /set keep: \[default\/disks\] in a pool/);
     assert.match(await refusalsOf({ nodes: "db", taints: "db:NoExecute" }, ["evictions"]), lost);
     assert.match(await refusalsOf({ nodes: "db", remove: { labels: "disks" }, keepOff: "default/*" }), lost);
   });
@@ -104,7 +105,7 @@ describe("the guards, on a cluster with workloads and storage of several kinds",
   it("refuse to remove a label that only the namespace of ODF's plugin selects", async () => {
     assert.match(
       await refusalsOf({ nodes: "app", remove: { labels: WORKER } }),
-      /plugin of \S+rbd\S+ would leave, because the default node selector of its namespace.*default\/metrics/,
+      /plugin of \S+rbd\S+ could no longer run on some nodes, because the default node selector of its namespace.*default\/metrics/,
     );
   });
 
@@ -119,7 +120,7 @@ describe("the guards, on a cluster with workloads and storage of several kinds",
     );
     assert.match(
       await refusalsOf({ selector: "kubernetes.io/os", taints: "team=a:NoSchedule", odf: "host" }),
-      /could not start again anywhere.*Deployment default\/dns, 2 pods/,
+      /could not be scheduled on any node.*Deployment default\/dns, 2 pods/,
     );
   });
 
@@ -127,7 +128,7 @@ describe("the guards, on a cluster with workloads and storage of several kinds",
     assert.match(await refusalsOf({ nodes: "local", labels: { shelf: "s2" } }), /label shelf.*claim default\/archive/);
     assert.match(
       await refusalsOf({ nodes: "db", labels: { [RACK]: "r2" } }),
-      /registered the label \S+\/rack .*: db\./,
+      /uses the label \S+\/rack as a topology key.*: db\./,
     );
   });
 

@@ -103,7 +103,11 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
 
     const stack = await newStack(cluster, { pools: { infra: { nodes: "storage-1", taints: "xyz=true:NoSchedule" } } });
     await writesNothing(cluster, () =>
-      fails(stack.up(), /could not start again anywhere.*rook-ceph-osd-0, 1 pod on storage-1/, /pool with odf: host/),
+      fails(
+        stack.up(),
+        /could not be scheduled on any node.*rook-ceph-osd-0, 1 pod on storage-1/,
+        /set odf: host in a pool/,
+      ),
     );
 
     await stack.configure({
@@ -210,7 +214,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
     await fails(
       stack.up(NO_PREVIEW),
       /were scheduled on these nodes while berth waited/,
-      /evicts these running pods, which nothing re-creates: default\/db/,
+      /evicts these running pods, which have no controller to recreate them: default\/db/,
     );
     assert.deepEqual(await taintsOf(cluster, "empty"), []);
   });
@@ -248,7 +252,7 @@ describe("ODF tolerations, through the engine and on the stand-in operators", ()
         await writesNothing(cluster, () =>
           fails(
             command(NO_PREVIEW),
-            /CSI plugin of \S+rbd\S+ would leave.*default\/db on gpu-1/,
+            /CSI plugin of \S+rbd\S+ could no longer run on some nodes.*default\/db on gpu-1/,
             /BERTH_ALLOW=stranding/,
           ),
         );

@@ -121,7 +121,7 @@ describe("node pools, through the engine", () => {
     await writesNothing(cluster, () =>
       fails(
         stack.up(),
-        /new:NoExecute evicts these running pods, which nothing re-creates: default\/settled/,
+        /new:NoExecute evicts these running pods, which have no controller to recreate them: default\/settled/,
         /add \{evictions: \[default\/settled\]\} to berth:allow, or set BERTH_ALLOW=evictions:default\/settled /,
       ),
     );

@@ -198,7 +198,7 @@ describe("keep, on stand-in operators in memory,", () => {
     const volumes = [{ name: "data", csi: { driver: "csi.hpe.com" } }];
     const spec = { nodeName: "infra-1", tolerations: [TOLERATION], volumes };
     world.add({ apiVersion: "v1", kind: "Pod", metadata: { name: "db", namespace: "shop" }, spec });
-    await assert.rejects(stack.destroy(), /CSI plugin of csi.hpe.com would leave.*shop\/db/);
+    await assert.rejects(stack.destroy(), /CSI plugin of csi.hpe.com could no longer run on some nodes.*shop\/db/);
   });
 
   describe("for NVIDIA's driver", () => {

@@ -47,7 +47,7 @@ describe("a service is not moved, whatever the consent,", () => {
     assertRefused(
       router({ replicas: 3 }),
       running("router"),
-      /no place for all replicas of these workloads of router.*anti-affinity/,
+      /Not all replicas of these workloads of router could be scheduled.*anti-affinity/,
     ));
 
   it("to a pool whose nodes lack a label that its own selector has", () =>
@@ -73,7 +73,7 @@ describe("a service is not moved, whatever the consent,", () => {
       metadata: { namespace: "default", name: "batch", ownerReferences },
       spec,
     });
-    await assertRefused(world, running("default/web"), /Of cpu each requests 10, and at most 6 is free/);
+    await assertRefused(world, running("default/web"), /Each pod requests 10 of cpu, and at most 6 is free/);
   });
 
   it("to a pool that the volume of any replica cannot reach", () =>
@@ -150,7 +150,7 @@ describe("the harm of moving a service", () => {
     const world = router({}, { nodes: DEFAULT_NODES.filter(({ name }) => name.startsWith("infra")) });
     const stack = stackOn(world.api);
     await stack.up(running("router"), { stallMs: 0 });
-    await assert.rejects(stack.destroy(), /could not start again anywhere.*node-role.kubernetes.io\/worker/);
+    await assert.rejects(stack.destroy(), /could not be scheduled on any node.*node-role.kubernetes.io\/worker/);
     await stack.destroy({ allow: "stranding", stallMs: 0 });
     assert.deepEqual(world.find("IngressController").spec, {});
   });
@@ -169,7 +169,7 @@ describe("a taint that would strand the router", () => {
   it("is refused with runs as the cure, which then writes only the toleration", async () => {
     const world = router({ nodePlacement: { nodeSelector: { matchLabels: { [INFRA]: "" } } } });
     const stack = stackOn(world.api);
-    await assert.rejects(stack.up(running([])), /could not start again anywhere[^]*a pool with runs: \[router\]/);
+    await assert.rejects(stack.up(running([])), /could not be scheduled on any node[^]*set runs: \[router\] in a pool/);
     const { changes } = await stack.up(running("router"));
     assert.deepEqual(
       changes.flatMap(({ object, to }) => (object.kind === "Node" ? [] : to.key)),

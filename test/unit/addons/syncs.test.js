@@ -191,12 +191,15 @@ describe("the text to paste", () => {
     const { api } = withAgent(ARGO, [OWN], [{ ...SYNCS[0][0], spec }]);
     assert.match(
       (await stackOn(api).preview(AGENT)).text,
-      /at once, because it heals itself[^]*RespectIgnoreDifferences=true/,
+      /has selfHeal on, and will at once[^]*RespectIgnoreDifferences=true/,
     );
 
     const list = (all, options) =>
       all.kind === "Application" ? Promise.reject(new ApiError(403, "no")) : api.list(all, options);
-    assert.match((await stackOn({ ...api, list }).preview(AGENT)).text, /berth cannot read it on this cluster/);
+    assert.match(
+      (await stackOn({ ...api, list }).preview(AGENT)).text,
+      /berth cannot read the Application on this cluster/,
+    );
   });
 
   it("covers the ledger too where Argo CD replaces the object", async () => {

@@ -55,7 +55,7 @@ describe("the guards", () => {
     const [lost] = await assessed([relabelled("a", { tier: "web" }, {}), same(node("b"))], {
       Pod: [pod("app/web", "a", { nodeSelector: { tier: "web" } })],
     });
-    assert.match(findingText(lost), /anywhere.*selector or affinity needs tier=web.*app\/web[^]*leave the labels/);
+    assert.match(findingText(lost), /on any node.*selector or affinity needs tier=web.*app\/web[^]*leave the labels/);
     assert.deepEqual(
       await findings([relabelled("a", {}, { infra: "" })], {
         Pod: [pod("app/web", "a", affinity("infra", "DoesNotExist"))],
@@ -77,7 +77,7 @@ describe("the guards", () => {
     const Pod = [pod("odf/rook-ceph-osd-0", "a", pinned), pod("odf/stranger", "a", pinned), pod("odf/operator", "a")];
     const workloads = [workload("odf/rook-ceph-osd-0", pinned, "Deployment")];
     const [own, stranger, note] = await assessed([tainted("a"), same(node("b"))], { Pod, workloads });
-    assert.match(findingText(own), /osd-0, 1 pod on a\.\n.*pool with odf: host/);
+    assert.match(findingText(own), /osd-0, 1 pod on a\.\n.*set odf: host in a pool/);
     assert.match(findingText(stranger), /stranger, 1 pod on a\.\n.*tolerations: /);
     assert.deepEqual(note.names, ["Deployment odf/operator, 1 pod"]);
   });
@@ -134,7 +134,7 @@ describe("the guards", () => {
     const Pod = [pod("app/big", "a", asking("6Gi")), pod("app/other", "b", asking("7680Mi"))];
     const [warning, ...others] = await assessed([tainted("a"), same(node("b"))], { Pod });
     assert.deepEqual([warning.level, others], ["warning", []]);
-    assert.match(findingText(warning), /memory each requests 6Gi, and at most 512Mi is free on the 1 node.*app\/big/);
+    assert.match(findingText(warning), /requests 6Gi of memory, and at most 512Mi is free on the 1 node.*app\/big/);
   });
 
   it("tell apart the pods that nothing re-creates, and refuse nothing for them but an eviction", async () => {

@@ -40,7 +40,7 @@ describe("the guards of storage", () => {
 
     it("refuse a taint that takes the plugin from a pod with a volume, and point to the pool's setting", async () => {
       assert.deepEqual(await findings([tainted("a"), B], mounting), [STRANDED, MOVES]);
-      assert.match((await assessed([tainted("a"), B], mounting))[0].cure, /pool with odf: mount/);
+      assert.match((await assessed([tainted("a"), B], mounting))[0].cure, /set odf: mount in a pool/);
     });
 
     it("let it through once the plugin is to tolerate it, or if the volume is another driver's", async () => {
@@ -102,10 +102,13 @@ describe("the guards of storage", () => {
     it("refuse a taint, name the driver, and give the DaemonSet's toleration", async () => {
       const [refusal, ...others] = await assessed([tainted("a")], using({}));
       assert.deepEqual(others, []);
-      assert.match(findingText(refusal), /plugin of disks\.example\.com would leave.*Deployment app\/db, 1 pod on a/);
+      assert.match(
+        findingText(refusal),
+        /plugin of disks\.example\.com could no longer run on some nodes.*Deployment app\/db, 1 pod on a/,
+      );
       assert.match(
         refusal.cure,
-        /DaemonSet csi\/node-0 tolerations: \[{ key: "x", operator: Exists, effect: NoSchedule }\]/,
+        /tolerations: \[{ key: "x", operator: Exists, effect: NoSchedule }\] to DaemonSet csi\/node-0/,
       );
     });
 
