@@ -1,4 +1,4 @@
-# Fails when a cluster differs from its stack's last up. It runs as the read-only identity, and mends nothing.
+# Fails when a cluster differs from its stack's last up. It runs as the read-only identity, and changes nothing.
 name: berth drift
 
 on:
@@ -9,6 +9,7 @@ permissions: { contents: read }
 
 jobs:
   drift:
+    environment: reader-main
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:

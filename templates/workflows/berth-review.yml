@@ -16,11 +16,46 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  review:
-    # This job runs the pull request's code. One from a fork or from Dependabot gets no credentials, and so no preview.
+  protection:
+    # A branch can rewrite this file, so only the repository's settings keep the secrets from it. This job checks them.
+    # A pull request from a fork or from Dependabot gets no preview.
     if: >-
       github.event_name == 'workflow_dispatch' ||
       (github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]')
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions: { actions: read }
+    steps:
+      - if: vars.BERTH_TRUST_BRANCHES != 'true'
+        uses: actions/github-script@v8
+        env:
+          # This job has no environment, so it sees the secrets that any branch can.
+          IS_EXPOSED: >-
+            ${{ secrets.BERTH_READER_KUBECONFIG != '' || secrets.BERTH_READER_PULUMI_TOKEN != '' ||
+            secrets.PULUMI_CONFIG_PASSPHRASE != '' }}
+        with:
+          script: |
+            const refuse = (problem, fix) => {
+              throw new Error(`${problem}, so whoever can push a branch could decrypt the stacks' secrets. ${fix}`);
+            };
+            const environment = (environment_name) =>
+              github.rest.repos.getEnvironment({ ...context.repo, environment_name }).catch((error) => {
+                throw error.status === 404 ? new Error(`Create the environment ${environment_name} first.`) : error;
+              });
+
+            if (process.env.IS_EXPOSED === "true")
+              refuse("The reader's credentials or the passphrase are not in an environment", "Move them to reader-pr and reader-main.");
+            if (!(await environment("reader-main")).data.deployment_branch_policy)
+              refuse("Every branch can use the environment reader-main", "Limit its deployment branches to main.");
+            if (context.eventName !== "pull_request") return;
+            const { protection_rules = [] } = (await environment("reader-pr")).data;
+            if (!protection_rules.some(({ type }) => type === "required_reviewers"))
+              refuse("The environment reader-pr needs no approval", "Add required reviewers to it.");
+
+  review:
+    # This job runs the pull request's code with the secrets, once a required reviewer of reader-pr has approved it.
+    needs: protection
+    environment: ${{ github.event_name == 'pull_request' && 'reader-pr' || 'reader-main' }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions: { contents: read }

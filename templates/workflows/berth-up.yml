@@ -75,7 +75,7 @@ jobs:
             }
 
             if (process.env.REVIEW) {
-              const [, id] = /(?:^|\/runs\/)(\d+)(?:\D|$)/.exec(process.env.REVIEW.trim()) ?? refuse("That is no run's address.");
+              const [, id] = /(?:^|\/runs\/)(\d+)(?:\D|$)/.exec(process.env.REVIEW.trim()) ?? refuse("That is not the address of a run.");
               return handOver(Number(id), { event: "workflow_dispatch", head_branch: "main", head_sha: sha });
             }
 
@@ -105,7 +105,7 @@ jobs:
           run-id: ${{ steps.find.outputs.run }}
           github-token: ${{ github.token }}
           path: ${{ runner.temp }}/review
-      - name: Hold the comment against the plan's own report
+      - name: Compare the comment with the plan's own report
         if: steps.find.outputs.artifact
         run: |
           cd "$RUNNER_TEMP"
@@ -145,6 +145,14 @@ jobs:
             const take = (pattern) => [...left].filter((name) => matchesGlob(name, pattern) && left.delete(name));
             const waves = stated.map(([name, ...patterns]) => ({ name, stacks: patterns.flatMap(take).join(" ") }));
             if (left.size > 0) throw new Error(`WAVES has no wave for ${[...left].join(", ")}.`);
+
+            for (const { name } of waves.filter(({ stacks }) => stacks)) {
+              const { data } = await github.rest.repos.getEnvironment({ ...context.repo, environment_name: name }).catch((error) => {
+                throw error.status === 404 ? new Error(`Create the environment ${name} first.`) : error;
+              });
+              if (!data.deployment_branch_policy)
+                throw new Error(`Every branch can read the secrets of the environment ${name}. Limit its deployment branches to main.`);
+            }
 
             const held = context.eventName === "push" ? waves.splice(Math.min(...manual)) : [];
             if (held.length > 0) core.notice(`Wave ${held[0].name} waits for a manual run.`);

@@ -16,6 +16,7 @@ const stepOf = (start) => up.jobs.plan.steps.find(({ name }) => name?.startsWith
 
 const BOT = { login: "github-actions[bot]" };
 const [REVIEWED_AT, MERGED_AT, LATER] = ["10", "11", "12"].map((hour) => `2026-01-01T${hour}:00:00Z`);
+const MAIN_ONLY = { deployment_branch_policy: { protected_branches: false, custom_branch_policies: true } };
 const REPORT = `## ✅ Can be applied\n\n${MARKER}\n`;
 
 describe("the workflows' scripts, on a mock of GitHub", () => {
@@ -30,6 +31,10 @@ describe("the workflows' scripts, on a mock of GitHub", () => {
         { id: 1, user: { login: "somebody" }, body: `Quoting ${MARKER}` },
         { id: 2, user: BOT, body: "Coverage" },
       ],
+      environments: {
+        ...Object.fromEntries(["reader-main", "dev", "prod", "a", "b"].map((name) => [name, MAIN_ONLY])),
+        "reader-pr": { protection_rules: [{ type: "wait_timer" }, { type: "required_reviewers" }] },
+      },
       runs: { 50: { ...run, head_sha: "abc", head_branch: "topic", artifacts: [{ id: 9, report: REPORT }] } },
     };
   });
@@ -37,7 +42,7 @@ describe("the workflows' scripts, on a mock of GitHub", () => {
 
   /** Gives the step's outputs, and its notice. */
   async function runScript(step, env, { files = fs, eventName = "push" } = {}) {
-    const { comments, pulls, runs } = hub;
+    const { comments, pulls, runs, environments } = hub;
     const rest = {
       issues: {
         listComments: () => comments,
@@ -45,7 +50,13 @@ describe("the workflows' scripts, on a mock of GitHub", () => {
         updateComment: ({ comment_id, body }) => Object.assign(comments[comment_id - 1], { body }),
       },
       pulls: { list: () => pulls },
-      repos: { listPullRequestsAssociatedWithCommit: () => ({ data: pulls }) },
+      repos: {
+        listPullRequestsAssociatedWithCommit: () => ({ data: pulls }),
+        async getEnvironment({ environment_name: name }) {
+          if (!environments[name]) throw Object.assign(new Error("Not Found"), { status: 404 });
+          return { data: environments[name] };
+        },
+      },
       actions: {
         getWorkflowRun: ({ run_id }) => ({ data: runs[run_id] }),
         listWorkflowRunArtifacts: ({ run_id }) => ({ data: runs[run_id] }),
@@ -80,10 +91,24 @@ describe("the workflows' scripts, on a mock of GitHub", () => {
     fs.mkdirSync(path.join(temp, "review"), { recursive: true });
     fs.writeFileSync(path.join(temp, "review", "review.md"), report);
     const options = { env: { RUNNER_TEMP: temp, GITHUB_STEP_SUMMARY: path.join(temp, "summary") }, reject: false };
-    const { failed, stdout } = await execa("bash", ["-ec", stepOf("Hold the comment").run], options);
+    const { failed, stdout } = await execa("bash", ["-ec", stepOf("Compare the comment").run], options);
     if (failed) throw new Error(stdout);
     return found;
   }
+
+  it("start no review while a branch could read the secrets without an approval", async () => {
+    const check = (IS_EXPOSED = "false", eventName = "pull_request") =>
+      runScript(review.jobs.protection.steps[0], { IS_EXPOSED }, { eventName });
+    await check();
+    await assert.rejects(check("true"), /not in an environment/);
+    hub.environments["reader-pr"].protection_rules.pop();
+    await assert.rejects(check(), /reader-pr needs no approval/);
+    delete hub.environments["reader-pr"];
+    await assert.rejects(check(), /Create the environment reader-pr/);
+    await check("false", "workflow_dispatch");
+    hub.environments["reader-main"] = { deployment_branch_policy: null };
+    await assert.rejects(check("false", "workflow_dispatch"), /Every branch can use the environment reader-main/);
+  });
 
   it("keep one comment up to date, and say so when there is no report", async () => {
     const others = structuredClone(hub.comments);
@@ -137,7 +162,7 @@ describe("the workflows' scripts, on a mock of GitHub", () => {
     hub.runs[50].head_sha = "def";
     const REVIEW = "https://github.invalid/o/r2/actions/runs/50/job/3";
     assert.deepEqual(await choosePlan({ REVIEW }), { run: 50, artifact: 9 });
-    await assert.rejects(choosePlan({ REVIEW: "$(true)" }), /no run's address/);
+    await assert.rejects(choosePlan({ REVIEW: "$(true)" }), /not the address of a run/);
   });
 
   describe("sort stacks into waves", () => {
@@ -156,6 +181,12 @@ describe("the workflows' scripts, on a mock of GitHub", () => {
     it("of which a merge leaves the manual one, and those after it, to a manual run", async () => {
       assert.deepEqual(await wavesOf({ MANUAL_WAVES: "staging" }), ["dev: dev"]);
       assert.equal((await wavesOf({ MANUAL_WAVES: "staging" }, "workflow_dispatch")).length, 2);
+    });
+
+    it("and refuse a wave whose environment is missing, or open to every branch", async () => {
+      await assert.rejects(wavesOf({ WAVES: "edge: *" }), /Create the environment edge/);
+      hub.environments.prod = { deployment_branch_policy: null };
+      await assert.rejects(wavesOf({}), /Every branch can read the secrets of the environment prod/);
     });
 
     it("and refuse what would leave a stack out or let one through", async () => {

@@ -28,7 +28,7 @@ describe("the GitHub workflows", () => {
   it("give a fork and Dependabot nothing, and a branch neither the deployer nor a token that writes", async () => {
     const { on, jobs } = await workflow("review");
     assert.deepEqual([Object.keys(on), on.pull_request], [["pull_request", "workflow_dispatch"], null]);
-    assert.match(jobs.review.if, /head.repo.full_name == github.repository && github.actor != 'dependabot\[bot\]'/);
+    assert.match(jobs.protection.if, /head.repo.full_name == github.repository && github.actor != 'dependabot\[bot\]'/);
     assert.deepEqual(jobs.review.permissions, { contents: "read" });
     assert.doesNotMatch(JSON.stringify(jobs), /DEPLOYER/);
     assert.doesNotMatch(JSON.stringify(jobs.comment), /checkout|secrets/);
@@ -37,6 +37,12 @@ describe("the GitHub workflows", () => {
       holders.map(({ name }) => name),
       ["Preview"],
     );
+  });
+
+  it("take the reader's secrets from an environment, which for a pull request is the one with reviewers", async () => {
+    const [{ review }, { drift }] = (await Promise.all(["review", "drift"].map(workflow))).map(({ jobs }) => jobs);
+    assert.deepEqual([review.needs, review.if, drift.environment], ["protection", undefined, "reader-main"]);
+    assert.equal(review.environment, "${{ github.event_name == 'pull_request' && 'reader-pr' || 'reader-main' }}");
   });
 
   it("put no expression into a script, so that text stays text", async () => {
