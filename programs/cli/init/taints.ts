@@ -27,6 +27,8 @@ interface Family {
 }
 
 const STORAGE_TAINT = "node.ocs.openshift.io/storage";
+/** Installers and clouds set it, although it has no prefix. */
+const SYSTEM_TAINT = "CriticalAddonsOnly";
 const TIMESTAMP = /\d{8}/;
 
 /** Without Kubernetes' own, and without the time that they were added. */
@@ -38,10 +40,10 @@ function originOf(node: ManagedNode, taint: Taint, evidence: Evidence): Origin {
   return evidence.originOf(node, itemSlot(["spec", "taints"], taint));
 }
 
-/** Whether a person was the last to change the node's taints, and has no other there that the change could be about. */
-function wasTyped(node: ManagedNode, taint: Taint, evidence: Evidence): boolean {
+/** Who last changed the node's taints, if it has no other there that the change could be about. */
+function lastWriterOf(node: ManagedNode, taint: Taint, evidence: Evidence): Origin["by"] {
   const open = taintsOf(node).filter((each) => !originOf(node, each, evidence).keeper);
-  return open.length === 1 && originOf(node, taint, evidence).by === "person" && !evidence.isUnsettled(node);
+  return open.length === 1 ? originOf(node, taint, evidence).by : "unknown";
 }
 
 const mayBeByHand = (by?: Origin["by"]): boolean => by === "person" || by === "unknown";
@@ -60,11 +62,18 @@ function repeatsLabel(node: ManagedNode, taint: Taint, evidence: Evidence): bool
   return roles.map(giver).some(mayBeByHand) || (labels[key] === value && giver(key) === "person");
 }
 
+/**
+ * A person who removes one taint is on record for those that remain, so that record alone proves nothing. It counts
+ * only for a key with no prefix, which Kubernetes leaves to users, and not if any node has another writer on record.
+ */
 function isByHand(taint: Taint, holders: readonly ManagedNode[], evidence: Evidence): boolean {
   if (TIMESTAMP.test(taint.value ?? "") || holders.some((node) => evidence.presumedKeeperOf(node))) return false;
+  if (holders.every((node) => repeatsLabel(node, taint, evidence))) return true;
+  const writers = holders.map((node) => lastWriterOf(node, taint, evidence));
+  if (taint.key.includes("/") || taint.key === SYSTEM_TAINT || !writers.every(mayBeByHand)) return false;
   // Each cordon or outage overwrites a node's record, so not all will have theirs.
-  const typed = holders.filter((node) => wasTyped(node, taint, evidence));
-  return typed.length * 2 >= holders.length || holders.every((node) => repeatsLabel(node, taint, evidence));
+  const typed = holders.filter((node, index) => writers[index] === "person" && !evidence.isUnsettled(node));
+  return typed.length * 2 >= holders.length;
 }
 
 /**

@@ -222,6 +222,22 @@ describe("the evidence that berth init goes by", () => {
     assert.deepEqual([pools.nodes.labels, pools.nodes.taints], [undefined, undefined]);
   });
 
+  it("does not take a controller's taint for that of a person who has removed another one since", async () => {
+    const gpu = (name, key, by) => ({
+      ...{ name, labels: role("gpu") },
+      by: { "acme-operator": { taints: [taint(key), taint("repair")] }, [by]: { taints: [taint(key)] } },
+    });
+    const clusters = {
+      "acme.io/accelerator": ["kubectl-taint"],
+      CriticalAddonsOnly: ["kubectl-taint"],
+      accelerator: ["kubectl-taint", "kubectl-taint", "acme-operator"],
+    };
+    for (const [key, lastWriters] of Object.entries(clusters)) {
+      const { pools } = await init(lastWriters.map((by, index) => gpu(`gpu-${index}`, key, by)));
+      assert.deepEqual([pools.gpu.taints, pools.gpu.tolerate], [undefined, [`${key}:NoSchedule`]]);
+    }
+  });
+
   it("takes a worker that a person has tainted out of the pool of the others", async () => {
     const { pools } = await init(workers({ taints: [taint("dedicated", "db")] }));
     assert.deepEqual(pools, {
