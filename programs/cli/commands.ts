@@ -7,7 +7,7 @@ import { init, type InitOptions } from "./init/command.ts";
 import { release, type ReleaseOptions } from "./release/command.ts";
 import { review, type ReviewOptions } from "./review/command.ts";
 import { status, type StatusOptions } from "./status/command.ts";
-import { tell } from "./terminal.ts";
+import { endProgress, tell } from "./terminal.ts";
 import { vacate, type VacateOptions } from "./vacate/command.ts";
 
 const stack = (): Option => new Option("-s, --stack <name>", "the Pulumi stack (default: the selected one)");
@@ -127,5 +127,7 @@ export async function run(argv: readonly string[]): Promise<number> {
     if (!(error instanceof UserError || (error instanceof Error && "syscall" in error))) throw error;
     tell(`error: ${error.message}`, "red");
     return 1;
+  } finally {
+    endProgress();
   }
 }

@@ -8,7 +8,9 @@ import { selectedStack } from "./stack/names.ts";
 import { openStack } from "./stack/open.ts";
 import type { Stack } from "./stack/stack.ts";
 import { openWorkspace } from "./stack/workspace.ts";
-import { progress } from "./terminal.ts";
+import { progress, progressIfSlow } from "./terminal.ts";
+
+const CONNECTING = "Connecting to the cluster";
 
 export interface TargetOptions extends ClusterAddress {
   stack?: string;
@@ -28,13 +30,16 @@ export async function onTarget<T>(options: TargetOptions, work: (target: Target)
     progress(target.stack ? redactor(target.stack.secrets)(reading) : reading);
     return work(target);
   }
-  if (asked === undefined && (context ?? kubeconfig) !== undefined)
+  if (asked === undefined && (context ?? kubeconfig) !== undefined) {
+    progressIfSlow(CONNECTING);
     return start({ api: new KubeApi({ context, kubeconfig }) });
+  }
 
   const flags = { context, kubeconfig: kubeconfig && resolve(kubeconfig) };
   const workspace = await openWorkspace();
   const name = asked ?? (await selectedStack(workspace));
   progress(`Reading stack ${name}`);
   const stack = await openStack(workspace, name);
+  progressIfSlow(CONNECTING);
   return redactingErrors(stack.secrets, connectToOne(stack, flags).then(start));
 }

@@ -12,6 +12,7 @@ export function paint(text: string, tone?: Tone): string {
 }
 
 export function print(result: string): void {
+  endProgress();
   process.stdout.write(`${result}\n`);
 }
 
@@ -25,12 +26,39 @@ export function tell(message: string, tone?: Tone): void {
   process.stderr.write(`${tone ? styleText(tone, text, { stream: process.stderr }) : text}\n`);
 }
 
+const FIRST_REMINDER_S = 2;
+const LONGEST_SILENCE_S = 15;
+let reminder: NodeJS.Timeout | undefined;
+
+/**
+ * Names what berth is busy with, on a terminal and only if that takes long: until the next step, result or question.
+ * Each reminder is a line of its own, because rewriting one could erase the prompt of a credential plugin.
+ */
+export function progressIfSlow(message: string): void {
+  endProgress();
+  const started = Date.now();
+  function remindIn(seconds: number): void {
+    reminder = setTimeout(() => {
+      tell(`${message} (${Math.round((Date.now() - started) / 1000)} s) ...`, "dim");
+      remindIn(Math.min(2 * seconds, LONGEST_SILENCE_S));
+    }, seconds * 1000).unref();
+  }
+  if (process.stderr.isTTY) remindIn(FIRST_REMINDER_S);
+}
+
+/** Names the step that starts now, in a log too. */
 export function progress(message: string): void {
   tell(`${message} ...`, "dim");
+  progressIfSlow(message);
+}
+
+export function endProgress(): void {
+  clearTimeout(reminder);
 }
 
 /** The end of the input counts as no. */
 export async function confirm(question: string): Promise<boolean> {
+  endProgress();
   process.stderr.write(`${printableLines(question)} [y/N] `);
   const input = createInterface({ input: process.stdin });
   const answer = await input[Symbol.asyncIterator]().next();

@@ -8,7 +8,7 @@ import { onEachStack, onStack } from "../stack/each.ts";
 import { chosenStacks, type StackChoice } from "../stack/names.ts";
 import type { Stack } from "../stack/stack.ts";
 import { openWorkspace } from "../stack/workspace.ts";
-import { confirm, print, tell } from "../terminal.ts";
+import { confirm, print, progressIfSlow, tell } from "../terminal.ts";
 import { watchForInterruption } from "./interruption.ts";
 import { applyStack } from "./stack.ts";
 import { isDone, type Outcome, outcomeTable } from "./table.ts";
@@ -43,6 +43,7 @@ async function openPlans(rollout: Rollout, saved: SavedStack[], isShown: boolean
     try {
       const own = savedStackFor(name, saved);
       if (isShown) tell(`${own.shown.join("\n")}\n`);
+      progressIfSlow(`Opening the plan of stack ${name}`);
       plans.set(name, await openPlan(name, own));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -2,10 +2,10 @@ import { UserError } from "../../../base/errors.ts";
 import { count, listNames } from "../../../base/text.ts";
 import { projectIn, stackFilePath } from "../../../components/project.ts";
 import { findingText } from "../../../core/report/text.ts";
-import type { ClusterAddress } from "../../../kube/address.ts";
+import { type ClusterAddress, isInline } from "../../../kube/address.ts";
 import { contextsOf } from "../../../kube/kubeconfig/index.ts";
 import { onTarget } from "../target.ts";
-import { paint, print, tell } from "../terminal.ts";
+import { paint, print, progress, tell } from "../terminal.ts";
 import { describeCluster } from "./describe.ts";
 import {
   installStep,
@@ -31,12 +31,14 @@ function addressFrom(config: Record<string, unknown>, flags: ClusterAddress, fil
     if (typeof written !== "string")
       throw new UserError(
         "usage",
-        `kubernetes:${key} is a secret in ${file}, so berth init cannot read it. Pass its value with --${key}.`,
+        `kubernetes:${key} is a secret in ${file}, so berth init cannot read it. Name the cluster with --${key}.`,
       );
     if ((flag ?? written) !== written)
       throw new UserError("usage", `${file} already sets kubernetes:${key} to a different value. Omit --${key}.`);
     return written;
   }
+  if (config["kubernetes:kubeconfig"] === undefined && isInline(flags.kubeconfig ?? ""))
+    throw new UserError("usage", `--kubeconfig must be a path, because it is written to ${file} unencrypted.`);
   return { context: choose("context"), kubeconfig: choose("kubeconfig") };
 }
 
@@ -82,7 +84,7 @@ export async function init({ stack, workflows, context, kubeconfig }: InitOption
 
   const source = addressFrom(config, { context, kubeconfig }, file);
   const address = { ...source, context: chooseContext(source) };
-  const { pools, findings } = await onTarget(address, ({ api }) => describeCluster(api));
+  const { pools, findings } = await onTarget(address, ({ api }) => describeCluster(api, progress));
 
   const schema = schemaPath(file, isNew);
   const hasStack = ["encryptionsalt", "secretsprovider"].some((key) => document.has(key));

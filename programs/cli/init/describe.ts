@@ -5,7 +5,7 @@ import { worded, type WordedFinding } from "../../../core/report/text.ts";
 import type { KubeApi } from "../../../kube/api.ts";
 import { MANAGED_NODES } from "../../../kube/collections.ts";
 import { ownersOf } from "../release/claims.ts";
-import { ledgerHoldersIn, readSnapshot } from "../status/snapshot.ts";
+import { ledgerHoldersIn, readSnapshot, sizeOf } from "../status/snapshot.ts";
 import { survey } from "../status/survey.ts";
 import { Evidence } from "./evidence.ts";
 import { finding, INIT_FINDINGS } from "./findings.ts";
@@ -16,10 +16,14 @@ import type { Description } from "./stack-file.ts";
 import { readMakers, scaledToZero, templatesOf } from "./templates.ts";
 import { withoutSecrets } from "./without-secrets.ts";
 
-export async function describeCluster(api: KubeApi): Promise<Pick<Description, "pools" | "findings">> {
+export async function describeCluster(
+  api: KubeApi,
+  progress?: (message: string) => void,
+): Promise<Pick<Description, "pools" | "findings">> {
   const snapshot = await readSnapshot(api, { needsOdf: true, nodesFrom: MANAGED_NODES });
   const templates = templatesOf(await readMakers(api, snapshot.checks));
   const keepOf = await readKeep(api, snapshot);
+  progress?.(`Describing ${sizeOf(snapshot)}`);
   const status = survey(snapshot);
   const holders = ledgerHoldersIn(snapshot);
   const secrets = secretsOn(holders);

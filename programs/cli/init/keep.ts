@@ -42,7 +42,9 @@ export async function readKeep(api: KubeApi, snapshot: Snapshot): Promise<KeepOf
 
   function whatItTakes(word: string, taints: readonly string[], nodes: readonly Node[]): string | undefined {
     if (!kept) return undefined;
-    const { changes, findings } = KEPT.plan(trialOf({ tolerate: taints, keep: word }, nodes), kept);
+    // The planner looks into every word that was read, and this runs for each word in each pool.
+    const named = new Map([[word, kept.named.get(word) ?? []]]);
+    const { changes, findings } = KEPT.plan(trialOf({ tolerate: taints, keep: word }, nodes), { ...kept, named });
     const said = findings.find(({ level }) => level !== "note");
     const edits = changes.filter(({ cause }) => cause !== "record");
     if (edits.length > 0) return `would add tolerations to ${objectsChanged(edits)}.`;

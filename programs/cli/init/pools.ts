@@ -9,7 +9,7 @@ import { type Group, groupNodes, nameFor } from "./groups.ts";
 import type { KeepOf } from "./keep.ts";
 import { poolNotes, tolerateNotes } from "./notes.ts";
 import type { OdfUseOf } from "./odf-use.ts";
-import { selectionOf } from "./selector.ts";
+import { type Selection, selectorsFor } from "./selector.ts";
 import type { Verdict } from "./taints.ts";
 import { isTemplate } from "./templates.ts";
 import { valuesOf } from "./values.ts";
@@ -29,14 +29,14 @@ interface Cluster {
   keepOf: KeepOf;
 }
 
-function describePool(name: string, group: Group, all: readonly Group[], cluster: Cluster): DescribedPool {
+function describePool(name: string, group: Group, selection: Partial<Selection>, cluster: Cluster): DescribedPool {
   const { evidence } = cluster;
   const nodes = group.nodes.filter((node) => !isTemplate(node));
   const listedIn = (key: Verdict["key"]): Verdict[] => group.verdicts.filter((verdict) => verdict.key === key);
   const textsIn = (key: Verdict["key"]): string[] => listedIn(key).map(({ taint }) => taintText(taint));
   const [taints, tolerate] = [textsIn("taints"), textsIn("tolerate")];
 
-  const { selector, except = [], keys = [] } = group.byName ? {} : selectionOf(group, all);
+  const { selector, except = [], keys = [] } = selection;
   const { values, doubtful } = valuesOf(nodes, keys, evidence);
   const odf = cluster.odfUseOf([...taints, ...tolerate], nodes.map(nameOf));
   const { keep, notes: unkept } = cluster.keepOf([...taints, ...tolerate], nodes);
@@ -64,7 +64,10 @@ export function describePools(cluster: Cluster): { pools: DescribedPool[]; findi
   const groups = groupNodes(cluster.nodes, cluster.evidence);
   const taken = new Set<string>();
   const named = groups.slice(0, MOST_POOLS).map((group) => ({ group, pool: nameFor(group, taken) }));
-  const pools = named.map(({ group, pool }) => describePool(pool, group, groups, cluster));
+  const selectionOf = selectorsFor(groups);
+  const pools = named.map(({ group, pool }) =>
+    describePool(pool, group, group.byName ? {} : selectionOf(group), cluster),
+  );
   const byName = named.flatMap(({ group: { nodes, byName: why }, pool }) =>
     why ? about(nodes.map(nodeSubject), why, { pool }) : [],
   );

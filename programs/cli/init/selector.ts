@@ -28,8 +28,7 @@ function termAgainst({ traits }: Group, members: readonly Node[]): Requirement[]
  * Chooses a group's nodes and no others: by its traits, and against those of each other group that they would take in.
  * So the selector reads only labels that a replacement node has too, and no node is in two pools.
  */
-export function selectionOf(group: Group, all: readonly Group[]): Selection {
-  const others = all.filter((other) => other !== group && !other.byName);
+function selectionOf(group: Group, others: readonly Group[], named: readonly Node[]): Selection {
   const outsiders = others.flatMap(({ nodes }) => nodes);
   let terms = [...group.traits];
   for (const other of others) if (other.nodes.some(meeting(terms))) terms.push(...termAgainst(other, group.nodes));
@@ -40,10 +39,26 @@ export function selectionOf(group: Group, all: readonly Group[]): Selection {
   }
   if (terms.length === 0) terms = [NO_ROLE];
 
-  const named = all.flatMap(({ byName, nodes }) => (byName ? nodes : []));
   return {
     selector: terms.map(requirementText).join(","),
     except: named.filter(meeting(terms)).map(nameOf),
     keys: terms.map(({ key }) => key),
+  };
+}
+
+/** Gives the function that finds a group's selector. Nodes that no trait tells apart are looked at only once. */
+export function selectorsFor(all: readonly Group[]): (group: Group) => Selection {
+  const keys = new Set(all.flatMap(({ traits }) => traits.map(({ key }) => key)));
+  const shapeOf = ({ metadata: { labels = {} } }: Node): string =>
+    JSON.stringify(Object.entries(labels).filter(([key]) => keys.has(key)));
+  const sampled = (group: Group): Group => ({
+    ...group,
+    nodes: [...new Map(group.nodes.map((node) => [shapeOf(node), node])).values()],
+  });
+  const samples = new Map(all.flatMap((group) => (group.byName ? [] : [[group, sampled(group)] as const])));
+  const named = all.flatMap(({ byName, nodes }) => (byName ? nodes : []));
+  return (group) => {
+    const others = [...samples].flatMap(([other, sample]) => (other === group ? [] : sample));
+    return selectionOf(samples.get(group) ?? group, others, named);
   };
 }

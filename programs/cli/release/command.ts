@@ -17,7 +17,7 @@ import { requirePermissions } from "../../../kube/permissions.ts";
 import { redactingErrors } from "../redacting-errors.ts";
 import type { Stack } from "../stack/stack.ts";
 import { onTarget, type Target, type TargetOptions } from "../target.ts";
-import { confirm, paint, print, progress, tell } from "../terminal.ts";
+import { confirm, paint, print, progress, progressIfSlow, tell } from "../terminal.ts";
 import { ownersOf, readLedgerHolders } from "./claims.ts";
 import { claimLines, type Release, released } from "./plan.ts";
 
@@ -68,12 +68,14 @@ async function dropClaims(
   readAgain: () => Promise<Listing[]>,
   yes = false,
 ): Promise<void> {
+  progressIfSlow("Checking permissions");
   await requirePermissions(api, [
     ...held.map(({ source: { only: name, ...collection } }) => ({ verb: "patch", collection, name })),
     ...keepers.flatMap(({ permissions }) => permissions),
   ]);
   if (!yes && !(await confirm("Stop managing these values? They stay in place, and berth can no longer undo them.")))
     throw new UserError("cancelled", "Nothing was released. Answer yes, or add --yes.");
+  progress("Releasing");
   const run = { api, signal: new AbortController().signal, progress, warn };
   for (const keeper of keepers) await keeper.carryOut(run);
   // A keeper may have claimed more until it stopped.

@@ -1,8 +1,9 @@
 import type { LocalWorkspace } from "@pulumi/pulumi/automation/index.js";
 import pMap from "p-map";
 import { UserError } from "../../../base/errors.ts";
+import { count, listNames } from "../../../base/text.ts";
 import { redactingErrors } from "../redacting-errors.ts";
-import { progress } from "../terminal.ts";
+import { progress, progressIfSlow } from "../terminal.ts";
 import { connect } from "./connect.ts";
 import { chosenStacks, type StackChoice } from "./names.ts";
 import { openStack } from "./open.ts";
@@ -48,5 +49,21 @@ export async function onEachStack<Result>(
   opening = openWorkspace(),
 ): Promise<Result[]> {
   const names = await chosenStacks(choice, opening);
-  return pMap(names, (name) => onStack(opening, name, task), { concurrency: STACKS_AT_ONCE });
+  const running = new Set<string>();
+  let done = 0;
+  function showRunning(): void {
+    const share = `${done} of ${count(names.length, "stack")} done`;
+    if (running.size > 0) progressIfSlow(`${task.doing} ${listNames([...running])}; ${share}`);
+  }
+  async function run(name: string): Promise<Result> {
+    const working = onStack(opening, name, task);
+    running.add(name);
+    showRunning();
+    const result = await working;
+    running.delete(name);
+    done++;
+    showRunning();
+    return result;
+  }
+  return pMap(names, run, { concurrency: STACKS_AT_ONCE });
 }

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import type * as Automation from "@pulumi/pulumi/automation/index.js";
 import { type Project, projectIn } from "../../../components/project.ts";
 import { messageOf, UserError } from "../../../base/errors.ts";
+import { progressIfSlow } from "../terminal.ts";
 
 /** Loading Pulumi's SDK takes a third of a second. A static import would make every command of the bundle wait for it. */
 function automationApi(): Promise<typeof Automation> {
@@ -35,6 +36,7 @@ export async function openWorkspace(): Promise<Automation.LocalWorkspace> {
   const workDir = findProject().root;
   // A stack's kubeconfig may be a path, which the program reads from there.
   process.chdir(workDir);
+  progressIfSlow("Waiting for Pulumi");
   const { LocalWorkspace } = await automationApi();
   return askPulumi(LocalWorkspace.create({ workDir }));
 }

@@ -1,3 +1,4 @@
+import { cached } from "../../../base/cache.ts";
 import { count } from "../../../base/text.ts";
 import { ZONE_LABEL } from "../../../kube/well-known.ts";
 import { agentPoolOf, rolesOf } from "../node-labels.ts";
@@ -70,13 +71,15 @@ function groupsOf({
     nodes.filter((node) => node.pools.length === 0),
     ({ labels }) => agentPoolOf(labels) ?? rolesOf(labels)[0] ?? "no role",
   );
+  const members = new Map<string, NodeStatus[]>();
+  for (const node of nodes) for (const pool of new Set(node.pools)) cached(members, pool, () => []).push(node);
   return [
     ...pools.map(({ name, odf }) => ({
       title: name,
       note: installed && `odf: ${odf}`,
-      members: nodes.filter((node) => node.pools.includes(name)),
+      members: members.get(name) ?? [],
     })),
-    ...sorted(others).map(([title, members]) => ({ title, note: stack && "in no pool", members })),
+    ...sorted(others).map(([title, alike]) => ({ title, note: stack && "in no pool", members: alike })),
   ];
 }
 

@@ -60,7 +60,8 @@ function columnsOf({ stack, drivers, addOns, nodes }: Status): Column[] {
 
 export function nodeTable(status: Status): Markup {
   const columns = columnsOf(status);
-  const worstFirst = status.nodes.toSorted((a, b) => HEALTHS.indexOf(healthOf(b)) - HEALTHS.indexOf(healthOf(a)));
+  const byHealth = Map.groupBy(status.nodes, healthOf);
+  const worstFirst = HEALTHS.toReversed().flatMap((health) => byHealth.get(health) ?? []);
   const rows = worstFirst.map((node) => {
     const state = nodeState(node);
     const cells = columns.map(([, cellOf]) => html`<td>${cellOf(node)}</td>`);

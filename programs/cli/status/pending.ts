@@ -1,7 +1,7 @@
 import type { Finding } from "../../../core/report/finding.ts";
 import { type RuledOut, Scheduler, workloadOf } from "../../../core/scheduling/index.ts";
 import { reaches, routesOf } from "../../../features/addons/odf/index.ts";
-import { nameOf, type Pod } from "../../../kube/objects.ts";
+import { fullName, type Pod } from "../../../kube/objects.ts";
 import { obstaclesText } from "../obstacles.ts";
 import { aboutPods } from "../workloads.ts";
 import { routeText } from "./coverage.ts";
@@ -23,9 +23,9 @@ function refusalOf({ status }: Pod): string | undefined {
 /** The list in ODF's settings that a daemon takes its tolerations from. */
 function sourceFinder({ discovery: { odf, workloads } }: Snapshot): (pod: Pod) => string | undefined {
   const routes = odf ? routesOf(odf, workloads).routes : [];
+  const named = new Map(workloads.map((each) => [fullName(each), each]));
   return (pod) => {
-    const { namespace, name } = workloadOf(pod);
-    const workload = workloads.find((each) => nameOf(each) === name && each.metadata.namespace === namespace);
+    const workload = named.get(fullName({ metadata: workloadOf(pod) }));
     const route = workload && routes.find((each) => reaches(each, workload));
     return route && routeText(route);
   };

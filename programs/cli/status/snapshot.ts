@@ -1,3 +1,4 @@
+import { count } from "../../../base/text.ts";
 import { type ClusterState, readClusterState } from "../../../core/scheduling/index.ts";
 import { Checks } from "../../../core/steps/checks.ts";
 import { readStorageObjects, type StorageObjects } from "../../../core/storage/index.ts";
@@ -18,6 +19,10 @@ export interface Snapshot {
   /** The tables of the keepers that hold nodes. They are read only if a node is Ready and closed. */
   holds?: KeeperTable[];
   checks: Checks;
+}
+
+export function sizeOf({ nodes, state }: Snapshot): string {
+  return `${count(nodes.length, "node")} and ${count(state.pods.length, "pod")}`;
 }
 
 export function ledgerHoldersIn({ nodes, discovery }: Snapshot): KubeObject[] {

@@ -16,7 +16,7 @@ import { requirePermissions } from "../../../kube/permissions.ts";
 import { redactingErrors } from "../redacting-errors.ts";
 import { membershipsOf } from "../status/pools.ts";
 import { onTarget, type Target, type TargetOptions } from "../target.ts";
-import { confirm, paint, print, progress, type Tone } from "../terminal.ts";
+import { confirm, paint, print, progress, progressIfSlow, type Tone } from "../terminal.ts";
 import { aboutPods, type PodFinding } from "../workloads.ts";
 import { type Cluster, readCluster } from "./cluster.ts";
 import { VACATE_FINDINGS } from "./findings.ts";
@@ -38,6 +38,7 @@ const READS_AT_ONCE = 16;
 
 async function sortOut(api: KubeApi, cluster: Cluster, pods: Pod[]): Promise<{ going: Pod[]; staying: PodFinding[] }> {
   const workloads = workloadsOf(pods);
+  if (pods.length > 0) progress(`Checking where the pods of ${count(workloads.length, "workload")} can be scheduled`);
   const objects = await pMap(workloads, ({ workload }) => readWorkload(api, workload), { concurrency: READS_AT_ONCE });
   const judge = judgeFor(cluster);
   const judged = workloads.flatMap((each, index) => each.pods.map((pod) => ({ pod, ...judge(pod, objects[index]) })));
@@ -62,6 +63,7 @@ async function askFirst(api: KubeApi, going: readonly Pod[], yes = false): Promi
     collection: within(each, PODS),
     subresource: "eviction",
   }));
+  progressIfSlow("Checking permissions");
   await requirePermissions(api, toEvict, "deployer.yaml");
   if (!yes && !(await confirm(`Evict ${count(going.length, "pod")}, one at a time?`)))
     throw new UserError("cancelled", "Nothing was evicted. Answer yes, or add --yes.");

@@ -61,10 +61,10 @@ export const VACATE_FINDINGS = {
   },
   noPlugin: {
     ...STAYS,
-    words: ({ driver, nodes }: { driver: string; nodes: string[] }) =>
+    words: ({ driver, node }: { driver: string; node: string }) =>
       because(
-        `they might be scheduled on ${listNames(nodes, 3)}, where no ${driver} volume can be mounted`,
-        "berth status shows why. Get the CSI plugin running there, or cordon those nodes.",
+        `they might be scheduled on a node such as ${node}, where no ${driver} volume can be mounted`,
+        "berth status lists those nodes, and shows why. Get the CSI plugin running there, or cordon those nodes.",
       ),
   },
   budgetClosed: {

@@ -1,12 +1,12 @@
 import { type Budget, budgetFinder } from "../../../core/guards/budgets.ts";
 import type { Finding } from "../../../core/report/finding.ts";
 import { claimsOf, type Placement, Scheduler, workloadOf } from "../../../core/scheduling/index.ts";
-import { coverageOf, driversUsedBy, findPlugins } from "../../../core/storage/index.ts";
-import { isReady, nameOf, type Node, type Pod, type Workload } from "../../../kube/objects.ts";
+import { isReady, nameOf, type Pod, type Workload } from "../../../kube/objects.ts";
 import { controllerKind } from "../../../kube/pods.ts";
 import { obstaclesText } from "../obstacles.ts";
 import type { Cluster } from "./cluster.ts";
 import { finding } from "./findings.ts";
+import { mountCheckFor } from "./mounts.ts";
 
 /** A node where the pod can start, or why it has to stay. */
 export type Verdict = { node: string } | { stays: Finding };
@@ -50,30 +50,10 @@ function verdictOf(placement: Placement): Verdict {
 
 /** Gives the function that judges pods in turn. One that may go takes its room, so the next is not promised it too. */
 export function judgeFor(cluster: Cluster): (pod: Pod, workload?: Workload) => Verdict {
-  const { nodes, state, storage } = cluster;
+  const { nodes, state } = cluster;
   const scheduler = new Scheduler(state, nodes, { heedsPassingTaints: true });
   const closedOver = budgetFinder(cluster.budgets.filter(isClosed));
-  const unserved = new Map<string, Node[]>();
-  for (const [driver, plugins] of findPlugins(storage, state)) {
-    const isRegistered = (node: Node): boolean =>
-      state.csiNodes.get(nameOf(node))?.spec.drivers?.some(({ name }) => name === driver) ?? false;
-    const isServed = (node: Node): boolean =>
-      plugins.length > 0 ? coverageOf(plugins, node, state).state === "ready" : isRegistered(node);
-    unserved.set(
-      driver,
-      nodes.filter((node) => !isServed(node)),
-    );
-  }
-
-  /** The scheduler does not look at plugins, so every node that it might choose has to have them. */
-  function whyNoMount(pod: Pod): Finding | undefined {
-    const lacks = driversUsedBy(pod, state).map((driver) => {
-      const open = unserved.get(driver)?.filter((node) => !scheduler.obstacleOn(pod, node)) ?? [];
-      return { driver, nodes: open.map(nameOf) };
-    });
-    const lack = lacks.find((each) => each.nodes.length > 0);
-    return lack && finding("noPlugin", lack);
-  }
+  const whyNoMount = mountCheckFor(cluster, scheduler);
   function whyBudgetForbids(pod: Pod): Finding | undefined {
     const budgets = isReady(pod) ? closedOver(pod).map(nameOf) : [];
     return budgets.length > 0 ? finding("budgetClosed", { budgets }) : undefined;

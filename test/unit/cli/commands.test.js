@@ -56,6 +56,10 @@ describe("the berth command, with no cluster", () => {
     assert.deepEqual(await readdir(cwd), ["kubeconfig"]);
   });
 
+  it("does not write the text of a kubeconfig into a stack file", async () => {
+    await assertFails(berth("init", "--context", "east", "--kubeconfig", '{"contexts": []}'), /must be a path/);
+  });
+
   it("does not init over settings, or over somebody's program", async () => {
     await writeFile(join(cwd, "Pulumi.prod.yaml"), "config: { 'berth:nodeservice': true }");
     await writeFile(join(cwd, "index.js"), "");
