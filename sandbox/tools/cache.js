@@ -7,6 +7,18 @@ import { basename, join } from "node:path";
 export const cacheDirectory = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "berth");
 
 /**
+ * Where a tool with these pins is, once it has been installed.
+ *
+ * @param {string} name
+ * @param {(string | Buffer)[]} pins
+ */
+export function cachePath(name, pins) {
+  const hash = createHash("sha256").update(`${process.platform} ${process.arch}`);
+  for (const pin of pins) hash.update(pin).update("\0");
+  return join(cacheDirectory, `${name}-${hash.digest("hex").slice(0, 12)}`);
+}
+
+/**
  * Gives the folder of a tool, and installs the tool first unless these very pins are cached.
  * The folder is a link that is made last, so an interrupted install is never taken for done.
  * (A rename would not do: conda writes the install path into its files.)
@@ -17,9 +29,7 @@ export const cacheDirectory = join(process.env.XDG_CACHE_HOME || join(homedir(),
  * @returns {Promise<string>}
  */
 export async function cached(name, pins, install) {
-  const hash = createHash("sha256").update(`${process.platform} ${process.arch}`);
-  for (const pin of pins) hash.update(pin).update("\0");
-  const link = join(cacheDirectory, `${name}-${hash.digest("hex").slice(0, 12)}`);
+  const link = cachePath(name, pins);
   if (existsSync(link)) return link;
 
   await mkdir(cacheDirectory, { recursive: true });

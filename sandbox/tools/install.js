@@ -21,15 +21,16 @@ export const checkout = dirname(fileURLToPath(new URL("../../package.json", impo
 /**
  * Installs whatever is missing. With everything cached it takes a few milliseconds.
  *
+ * @param {{ withKubernetesProvider?: boolean }} [options] Only some tests and one benchmark need that provider.
  * @returns {Promise<Tools>}
  */
-export async function installTools() {
+export async function installTools({ withKubernetesProvider = false } = {}) {
   const official = hasOfficialPulumi();
   const nodeIsNewEnough = parseInt(process.versions.node) >= NODE_MAJOR;
   const node = nodeIsNewEnough ? dirname(process.execPath) : await fromConda("node", [`nodejs=${NODE_MAJOR}`]);
   const directories = [
     await fromConda("control-plane", CONTROL_PLANE),
-    ...(official ? [] : await buildPulumi()),
+    ...(official ? [] : await buildPulumi(withKubernetesProvider)),
     node,
     join(checkout, "node_modules", ".bin"),
   ];

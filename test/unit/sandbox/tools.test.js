@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { chmod, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -42,6 +42,19 @@ describe("the sandbox's tools", () => {
     assert.equal((await evaluate(source, { PATH: join(folder, "bin") })).stdout, "false");
     await put("bin/pulumi-language-nodejs");
     assert.equal((await evaluate(source, { PATH: join(folder, "bin") })).stdout, "true");
+  });
+
+  it("build the Kubernetes provider only on request, in a folder that is on PATH either way", async () => {
+    await put("bin/go", `#!/bin/sh\n[ "$1" = build ] || echo go version go1.26.0`);
+    await chmod(join(folder, "bin/go"), 0o755);
+    const build = (withProvider) => {
+      const source = `import { buildPulumi } from ${tool("pulumi.js")}; console.log(await buildPulumi(${withProvider}))`;
+      return evaluate(source, { PATH: join(folder, "bin") });
+    };
+    const [without, withIt] = [await build(false), await build(true)];
+    assert.deepEqual(without.stderr.match(/(?<=Building )\S+/g), ["pulumi", "pulumi-language-nodejs"]);
+    assert.deepEqual(withIt.stderr.match(/(?<=Building )\S+/g), ["pulumi-resource-kubernetes"]);
+    assert.equal(without.stdout, withIt.stdout);
   });
 
   it("say what is needed when there is no conda client", async () => {
