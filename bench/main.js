@@ -1,12 +1,30 @@
 // `npm run bench` runs every case, and `npm run bench -- preview floor` only those.
 import { cpus, totalmem } from "node:os";
+import { addOns } from "./add-ons.js";
+import { devStack } from "./dev-stack.js";
 import { startFleet } from "./fleet.js";
 import { keeper } from "./keeper.js";
 import { commands, guards, preview } from "./reads.js";
 import { review } from "./review.js";
-import { floor, growth, nodePatch, tools } from "./up.js";
+import { manyPools } from "./many-pools.js";
+import { ansible, floor, growth, kubectl, nodePatch, overwrite } from "./up.js";
 
-const CASES = { growth, preview, commands, floor, tools, nodePatch, guards, keeper, review };
+const CASES = {
+  growth,
+  preview,
+  commands,
+  floor,
+  overwrite,
+  kubectl,
+  ansible,
+  nodePatch,
+  addOns,
+  devStack,
+  manyPools,
+  guards,
+  keeper,
+  review,
+};
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = chosen.filter((name) => !Object.hasOwn(CASES, name));

@@ -29,6 +29,10 @@ export async function peakMemory(command) {
 }
 
 const RUNS = Number(process.env.BENCH_RUNS ?? 3);
+const SCALE = Number(process.env.BENCH_SCALE ?? 1);
+
+/** `BENCH_SCALE=0.02` shrinks a case, to try it out. The targets mean nothing then. */
+export const scaled = (size) => Math.ceil(size * SCALE);
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
@@ -43,10 +47,15 @@ export async function medians(measurements, runs = RUNS) {
 
 export const time = (value) => `${value.toFixed(value < 10 ? 2 : 1)} s`;
 
-/** One line of the result. A target is `{ atLeast }` or `{ atMost }`. */
-export function report(what, figures, ratio, { atLeast, atMost } = {}) {
+export const amount = (size, what) => `${size.toLocaleString("en")} ${what}`;
+
+function verdict(ratio, { atLeast, atMost }) {
   const isMet = ratio >= (atLeast ?? 0) && ratio <= (atMost ?? Infinity);
-  const target = atLeast ? `at least ${atLeast}x` : `at most ${atMost}x`;
-  const verdict = ratio === undefined ? "" : `: ${ratio.toFixed(2)}x (${target}: ${isMet ? "met" : "MISSED"})`;
-  console.log(`${what}\n    ${figures}${verdict}`);
+  return ` (${atLeast ? `at least ${atLeast}x` : `at most ${atMost}x`}: ${isMet ? "met" : "MISSED"})`;
+}
+
+/** One line of the result. A target is `{ atLeast }` or `{ atMost }`. */
+export function report(what, figures, ratio, target) {
+  const outcome = ratio === undefined ? "" : `: ${ratio.toFixed(2)}x${target ? verdict(ratio, target) : ""}`;
+  console.log(`${what}\n    ${figures}${outcome}`);
 }

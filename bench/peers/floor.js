@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { connect } from "node:http2";
 import { buffer } from "node:stream/consumers";
 
+// A label or annotation of `null` is removed, and so is a taint whose value is `null`.
 const { labels, annotations, taint, server, token, certificateFile } = JSON.parse(process.env.JOB);
 const session = connect(server, { ca: readFileSync(certificateFile) });
 
@@ -24,9 +25,10 @@ async function work() {
     metadata: { name, resourceVersion },
     spec,
   } of nodes) {
+    const others = (spec.taints ?? []).filter(({ key }) => key !== taint.key);
     const patch = {
       metadata: { resourceVersion, labels, annotations },
-      spec: { taints: [...(spec.taints ?? []), taint] },
+      spec: { taints: taint.value === null ? others : [...others, taint] },
     };
     await send({ ...patching, ":path": `/api/v1/nodes/${name}` }, patch);
   }
