@@ -72,8 +72,17 @@ export function clusterOf(setting: unknown, provider: pulumi.ProviderResource | 
     return Boolean(value);
   }
   const isSet = isAsync(setting) ? outputOf(setting).apply(checked) : pulumi.output(checked(setting));
-  const byDefault = choose(isProvided, provided, addressInConfig());
-  return { address: choose(isSet, addressIn(setting), byDefault), provider: settings && { ...settings, ...provided } };
+  const configured = addressInConfig();
+  const address = choose(isSet, addressIn(setting), choose(isProvided, provided, configured));
+  if (!settings) return { address };
+
+  const isInDoubt = pulumi
+    .all([settings.remapsKubeconfig, settings.kubeconfig, provided.context, configured.context, isSet])
+    .apply(
+      ([remaps, kubeconfig, context, stackContext, hasSetting]) =>
+        remaps === undefined && !kubeconfig && !hasSetting && context !== undefined && context !== stackContext,
+    );
+  return { address, provider: { ...settings, ...provided, isInDoubt: pulumi.unsecret(isInDoubt) } };
 }
 
 /** Tells berth's provider of today's address. With `--run-program`, a destroy passes on a call, but no new inputs. */

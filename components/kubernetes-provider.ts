@@ -3,18 +3,31 @@ import type { ProviderSettings } from "./state/resources.ts";
 
 // Reads the settings of a provider of @pulumi/kubernetes, with no need of that package.
 
-type Key = Exclude<keyof ProviderSettings, "remapsKubeconfig">;
+type Key = Exclude<keyof ProviderSettings, "remapsKubeconfig" | "isInDoubt">;
 export type ProviderOutputs = Record<keyof ProviderSettings, pulumi.Output<unknown>>;
 
-/** The providers that look for a kubeconfig by other environment variables than berth does. */
-const remapped = new WeakSet<pulumi.Resource>();
+/** For each provider whose options berth has seen: whether it looks for a kubeconfig by other variables than berth. */
+const remaps = new WeakMap<pulumi.Resource, boolean>();
 
-/** Notes the `envVarMappings` of the providers that the program goes on to declare. Only a transformation sees them. */
+const noteMappings: pulumi.ResourceTransformation = ({ resource, opts: { envVarMappings = {} } }) => {
+  const isRemapped = Object.values(envVarMappings).some((name) => ["KUBECONFIG", "HOME"].includes(name));
+  remaps.set(resource, isRemapped);
+  return undefined;
+};
+
+/**
+ * Notes the `envVarMappings` of the providers that this process goes on to declare. Only a transformation sees them,
+ * and an inline program has no stack to register one with when it imports berth. So this adds one to the list that
+ * the SDK assigns to each new provider. Should the SDK stop doing that, the options count as unseen, which is safe.
+ */
 export function watchProviders(): void {
-  if (!pulumi.runtime.getStackResource()) return;
-  pulumi.runtime.registerStackTransformation(({ resource, opts: { envVarMappings = {} } }) => {
-    if (Object.values(envVarMappings).some((name) => ["KUBECONFIG", "HOME"].includes(name))) remapped.add(resource);
-    return undefined;
+  const key = "__transformations";
+  Object.defineProperty(pulumi.ProviderResource.prototype, key, {
+    configurable: true,
+    set(this: pulumi.Resource, list: pulumi.ResourceTransformation[]) {
+      const value = [...list, noteMappings];
+      Object.defineProperty(this, key, { value, configurable: true, enumerable: true, writable: true });
+    },
   });
 }
 
@@ -43,7 +56,7 @@ function propertyOf(resource: pulumi.Resource, key: Key): pulumi.Output<unknown>
     .apply((isSecret) => (isSecret ? pulumi.secret : pulumi.output)(inside));
 }
 
-export function settingsOf(provider: pulumi.ProviderResource): ProviderOutputs {
+export function settingsOf(provider: pulumi.ProviderResource): Omit<ProviderOutputs, "isInDoubt"> {
   const source = pulumi.Output.isInstance(Reflect.get(provider, "kubeconfig"))
     ? pulumi.output(provider as pulumi.Resource)
     : provider.urn.apply((urn) => new Reference(urn));
@@ -53,6 +66,6 @@ export function settingsOf(provider: pulumi.ProviderResource): ProviderOutputs {
     kubeconfig: setting("kubeconfig"),
     cluster: setting("cluster"),
     renderYamlToDirectory: setting("renderYamlToDirectory"),
-    remapsKubeconfig: pulumi.output(remapped.has(provider)),
+    remapsKubeconfig: pulumi.output(remaps.get(provider)),
   };
 }

@@ -21,8 +21,10 @@ export interface ProviderSettings extends ClusterAddress {
   /** Takes the place of the context's cluster. */
   cluster?: string;
   renderYamlToDirectory?: string;
-  /** Its option `envVarMappings` changes where it looks for a kubeconfig. */
+  /** Its option `envVarMappings` changes where it looks for a kubeconfig. Missing if berth has not seen its options. */
   remapsKubeconfig?: boolean;
+  /** Only its context names the cluster, and options that berth has not seen may say in which kubeconfig. */
+  isInDoubt?: boolean;
 }
 
 /** What the program gives the Claims, or none of it if any fails to resolve. The provider makes a `ClaimsState` of it. */

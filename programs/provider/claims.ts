@@ -34,7 +34,7 @@ async function plan(
   secrets: Secrets,
   operation: Operation,
 ): Promise<Planned & { api: KubeApi }> {
-  checkProvider(args);
+  checkProvider(args, before);
   const { origins, hiddenPools = [] } = JSON.parse(args.__files ?? "{}") as Partial<Files>;
   const config = parseConfig(args.__settings, args, origins);
   const api = await connectAsDeclared(args, operation.connections);

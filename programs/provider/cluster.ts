@@ -15,7 +15,7 @@ function refuse(reason: string): never {
 }
 
 /** Refuses a Kubernetes provider that berth cannot follow. It reads no cluster. */
-export function checkProvider({ __kubernetes: provider, ...address }: ClaimsArgs): void {
+export function checkProvider({ __kubernetes: provider, ...address }: ClaimsArgs, before?: Remembered): void {
   if (!provider) return;
   if (provider.renderYamlToDirectory)
     refuse(
@@ -23,6 +23,13 @@ export function checkProvider({ __kubernetes: provider, ...address }: ClaimsArgs
     );
   if (provider.remapsKubeconfig && provider.kubeconfig === undefined)
     refuse("finds its kubeconfig through envVarMappings, which berth does not follow. Set its kubeconfig instead.");
+  // A component that is in state is bound to its cluster already.
+  if (provider.isInDoubt && !before)
+    refuse(
+      "has a context but no kubeconfig, and berth cannot see whether its envVarMappings option points to another " +
+        "kubeconfig, because it was created in another process or before berth was imported. Set its kubeconfig, " +
+        "import pulumi-berth first, or repeat the context in the component's cluster setting.",
+    );
   if (!isGiven(address))
     refuse("names no cluster. Set its context, because berth never acts on whichever context is current.");
   if (provider.cluster && provider.cluster !== clusterNameOf(provider))

@@ -55,7 +55,7 @@ describe("what a component hands to berth's provider, in a preview", () => {
   });
 
   it("is refused where envVarMappings leads the provider to another kubeconfig", async () => {
-    await pulumi.runtime.runInPulumiStack(async () => watchProviders());
+    watchProviders(); // as for an inline program, there is no stack yet
     async function check(args, envVarMappings) {
       const cluster = clusterOf(undefined, provider({ context: "admin", ...args }, { envVarMappings }));
       checkProvider({ ...(await sent(cluster.address)), __kubernetes: await sent(cluster.provider) });
@@ -63,6 +63,26 @@ describe("what a component hands to berth's provider, in a preview", () => {
     await assert.rejects(check({}, { WEST: "KUBECONFIG" }), /envVarMappings/);
     await check({ kubeconfig: "west" }, { WEST: "KUBECONFIG" });
     await check({}, { WEST: "SOME_PROFILE" });
+  });
+
+  it("is refused at first where only the context of a provider with unseen options names the cluster", async () => {
+    const unseen = (args) => ({ urn: provider(args).urn });
+    async function check(given, setting, before) {
+      const cluster = clusterOf(setting, given);
+      checkProvider({ ...(await sent(cluster.address)), __kubernetes: await sent(cluster.provider) }, before);
+    }
+    watchProviders();
+    await check(unseen({ context: "admin" })); // it has taken the value of KUBECONFIG
+    delete process.env.KUBECONFIG;
+    try {
+      await assert.rejects(check(unseen({ context: "admin" })), /cannot see whether its envVarMappings/);
+      await check(provider({ context: "admin" }));
+      await check(unseen({ context: "admin" }), { context: "admin" });
+      await check(unseen({ context: "admin" }), undefined, { component: "in state" });
+      for (const args of [{}, { context: "of-stack" }, { context: "admin", kubeconfig: "west" }]) await check(unseen(args));
+    } finally {
+      process.env.KUBECONFIG = "/of/this/machine";
+    }
   });
 
   it("has the IDs of what it depends on, also inside components, and an unknown one for a packaged component", async () => {
