@@ -32,8 +32,8 @@ export const FINDINGS = {
     level: "warning",
     topic: "config",
     words: () => ({
-      message: "The stack's berth:pools takes the place of the one in Pulumi.yaml, so the stack lacks these pools",
-      cure: "To have both, move the project's pools to a file that berth:extends names.",
+      message: "The stack's berth:pools replaces the one in Pulumi.yaml, so the stack lacks these pools",
+      cure: "To have both, move the project's pools to a file that berth:extends names. If the stack should not have a pool, set it to null in the stack's berth:pools.",
     }),
   },
   consentNotNeeded: {

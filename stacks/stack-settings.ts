@@ -24,12 +24,16 @@ interface Options {
   protect?: (key: string, value: unknown, written: unknown) => unknown;
 }
 
-/** The pools in the project's file that the stack lacks. Pulumi takes a key from one file or the other, whole. */
-function hiddenPools({ name, config }: Project, written: JsonMap, pools: unknown): string[] {
+/** The project's pools, if the stack's own replace them. Pulumi takes a key from one file or the other, whole. */
+function replacedPools({ name, config }: Project, written: JsonMap): string[] {
   const keys = name === NAMESPACE ? [`${PREFIX}pools`, "pools"] : [`${PREFIX}pools`];
   if (!keys.some((key) => key in written)) return [];
   const declared = keys.map((key) => valueAt(config, [key, "value"]) ?? valueAt(config, [key, "default"])).find(isMap);
-  return Object.keys(declared ?? {}).filter((pool) => valueAt(pools, [pool]) === undefined);
+  return Object.keys(declared ?? {});
+}
+
+function without(map: JsonMap, keys: readonly string[]): JsonMap {
+  return Object.fromEntries(Object.entries(map).filter(([key]) => !keys.includes(key)));
 }
 
 /** A stack's settings, from its config as Pulumi has read it. The program and the `berth` command both go by these. */
@@ -54,9 +58,16 @@ export function readSettings(project: Project, stack: string, config: Config, op
   mistakes.push(...unclear);
   if (mistakes.length > 0) throw configError(`The config has ${count(mistakes.length, "mistake")}:`, mistakes);
 
+  // With null, the stack says that it means to lack a pool of the project's.
+  const [replaced, ownPools, pools] = [replacedPools(project, written), given["pools"], settings["pools"]];
+  const declined = replaced.filter(
+    (pool) => isMap(ownPools) && ownPools[pool] === null && !isLeftEmpty(["pools", pool]),
+  );
+  if (declined.length > 0 && isMap(pools)) settings["pools"] = without(pools, declined);
+
   const files = {
     ...(shared.length > 0 && { origins: originsOf(settings, layers) }),
-    hiddenPools: hiddenPools(project, written, valueAt(settings, ["pools"])),
+    hiddenPools: replaced.filter((pool) => !declined.includes(pool) && valueAt(pools, [pool]) === undefined),
   };
   return { ...stackFile, settings, shared: shared.map((layer) => layer.settings), files };
 }

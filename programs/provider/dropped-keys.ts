@@ -1,5 +1,6 @@
 import { UserError } from "../../base/errors.ts";
-import { isMap, type JsonMap } from "../../base/json.ts";
+import { isMap, type JsonMap, valueAt } from "../../base/json.ts";
+import { listNames } from "../../base/text.ts";
 import { unwrapped } from "../../components/state/secrets.ts";
 import { asBoolean } from "../../core/settings/values.ts";
 import type { Wire } from "./sdk.ts";
@@ -30,6 +31,18 @@ function unseenKeys(before: Wire, after: Wire): string[] {
 
 const asMap = (value: unknown): JsonMap => (isMap(value) ? value : {});
 
+/** One `pulumi config set --path` gives a stack a `berth:pools` of its own, which replaces all of the project's. */
+function lostProjectPools(before: Wire, hiddenPools: readonly string[]): string[] {
+  // A stack that takes a key from the project has a config that is not its file's alone.
+  const lost = before["__isFileUnseen"] ? hiddenPools.filter((pool) => valueAt(before, ["pools", pool])) : [];
+  if (lost.length === 0) return [];
+  return [
+    "Pulumi does not merge the stack's berth:pools with the one in Pulumi.yaml, so this run would undo these pools " +
+      `of the last up: ${listNames(lost)}. To keep them, move the project's pools to a file that berth:extends names. ` +
+      "To undo them, set each to null in the stack's berth:pools.",
+  ];
+}
+
 /** Whether a map has the key, or a `|` text with a line that would be that key. */
 function holds(map: unknown, key: string): boolean {
   const hasLine = (value: unknown): boolean =>
@@ -50,11 +63,11 @@ function slippedSettings(name: string, before: JsonMap, after: JsonMap): string[
 }
 
 /** Refuses a Rollout that lacks a key of the last one, where a slip may be why. */
-export function refuseDroppedKeys(olds: Wire, news: Wire): void {
+export function refuseDroppedKeys(olds: Wire, news: Wire, hiddenPools: readonly string[] = []): void {
   const [before, after] = [unwrapped(olds) as Wire, unwrapped(news) as Wire];
   const slipped = Object.entries(asMap(after["pools"])).flatMap(([name, pool]) =>
     slippedSettings(name, asMap(asMap(before["pools"])[name]), asMap(pool)),
   );
-  const mistakes = [...unseenKeys(before, after), ...slipped];
+  const mistakes = [...unseenKeys(before, after), ...lostProjectPools(before, hiddenPools), ...slipped];
   if (mistakes.length > 0) throw new UserError("config", mistakes.join("\n"));
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { RolloutState } from "../../components/state/resources.ts";
 import { unwrapped } from "../../components/state/secrets.ts";
+import { subjectText } from "../../core/report/subject.ts";
 import { applyPlan } from "../../planner/apply.ts";
 import { refuseDroppedKeys } from "./dropped-keys.ts";
 import type { Checked, Operation } from "./operation.ts";
@@ -31,7 +32,8 @@ export async function checkRollout(urn: string, olds: Wire, news: Wire, operatio
   const { plan, outputs } = checked.planned;
   const messages = operation.messages(urn, plan.secrets);
   try {
-    refuseDroppedKeys(olds, news);
+    const hiddenPools = plan.findings.find(({ code }) => code === "projectPoolsHidden")?.subjects.map(subjectText);
+    refuseDroppedKeys(olds, news, hiddenPools);
   } catch (error) {
     throw new Error(messages.errorText(error), { cause: error });
   }

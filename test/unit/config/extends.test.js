@@ -166,6 +166,16 @@ describe("berth:extends", () => {
     const hidden = (own) => read({ "Pulumi.yaml": project, "base.yaml": "odf: false" }, own).files.hiddenPools;
     assert.deepEqual([hidden("berth:pools: { infra: { selector: c } }"), hidden("")], [["gpu"], []]);
   });
+
+  it("is not needed to decline a pool of the project's with null", () => {
+    const project = "name: nodes\nconfig:\n  berth:pools:\n    value: { infra: { selector: a }, gpu: { selector: b } }";
+    for (const named of ["[]", "base.yaml"]) {
+      const given = (own) => read({ "Pulumi.yaml": project, "base.yaml": "odf: false" }, own, { named });
+      const { settings, files } = given("berth:pools: { gpu: null }");
+      assert.deepEqual([settings.pools, files.hiddenPools], [{}, ["infra"]]);
+      assert.deepEqual(given("berth:pools:\n  gpu:").files.hiddenPools, ["infra", "gpu"]);
+    }
+  });
 });
 
 describe("the JSON Schema for shared files", () => {

@@ -125,6 +125,17 @@ describe("a stack file", () => {
     assert.doesNotThrow(() => refuseDroppedKeys(had, {}));
   });
 
+  it("is refused where its pools replace those that the last up had from the project", () => {
+    const [had, now] = [{ pools: { a: {}, b: {} } }, { pools: { b: {} } }];
+    const fromProject = { ...had, __isFileUnseen: true };
+    assert.throws(
+      () => refuseDroppedKeys(fromProject, now, ["a", "c"]),
+      /undo these pools of the last up: a\. To keep/,
+    );
+    assert.doesNotThrow(() => refuseDroppedKeys(fromProject, now, ["c"]));
+    assert.doesNotThrow(() => refuseDroppedKeys(had, now, ["a"]));
+  });
+
   it("is refused where a setting that a pool had has slipped to the right, into a map or a text", () => {
     const edit = (from, to) => () => refuseDroppedKeys({ pools: { p: from } }, { pools: { p: to } });
     const taints = "a:NoSchedule";

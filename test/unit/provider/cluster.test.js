@@ -79,7 +79,8 @@ describe("what a component hands to berth's provider, in a preview", () => {
       await check(provider({ context: "admin" }));
       await check(unseen({ context: "admin" }), { context: "admin" });
       await check(unseen({ context: "admin" }), undefined, { component: "in state" });
-      for (const args of [{}, { context: "of-stack" }, { context: "admin", kubeconfig: "west" }]) await check(unseen(args));
+      for (const args of [{}, { context: "of-stack" }, { context: "admin", kubeconfig: "west" }])
+        await check(unseen(args));
     } finally {
       process.env.KUBECONFIG = "/of/this/machine";
     }
