@@ -62,6 +62,12 @@ function checkSpelling(setting: unknown): void {
   }
 }
 
+/** Whether only a provider's context names the cluster, in a kubeconfig that options which berth has not seen may choose. */
+function restsOnUnseenOptions(facts: Readonly<Record<string, unknown>>): boolean {
+  const { remapsKubeconfig, kubeconfig, context, stackContext, isSet } = facts;
+  return remapsKubeconfig === undefined && !kubeconfig && !isSet && context !== undefined && context !== stackContext;
+}
+
 /** A component's cluster is named by its setting, else by its Kubernetes provider, else by the stack's config. */
 export function clusterOf(setting: unknown, provider: pulumi.ProviderResource | undefined): Cluster {
   const settings = provider && settingsOf(provider);
@@ -76,12 +82,8 @@ export function clusterOf(setting: unknown, provider: pulumi.ProviderResource | 
   const address = choose(isSet, addressIn(setting), choose(isProvided, provided, configured));
   if (!settings) return { address };
 
-  const isInDoubt = pulumi
-    .all([settings.remapsKubeconfig, settings.kubeconfig, provided.context, configured.context, isSet])
-    .apply(
-      ([remaps, kubeconfig, context, stackContext, hasSetting]) =>
-        remaps === undefined && !kubeconfig && !hasSetting && context !== undefined && context !== stackContext,
-    );
+  const facts = { ...settings, context: provided.context, stackContext: configured.context, isSet };
+  const isInDoubt = pulumi.output(facts).apply(restsOnUnseenOptions);
   return { address, provider: { ...settings, ...provided, isInDoubt: pulumi.unsecret(isInDoubt) } };
 }
 
