@@ -3,7 +3,7 @@ import type { KindedWorkload } from "../../core/guards/forecast.ts";
 import { listSource } from "../../core/overlay/apply.ts";
 import type { Source } from "../../core/overlay/plan.ts";
 import { type KubeApi, unlessMissing } from "../../kube/api.ts";
-import { collection, groupOf, pathOf } from "../../kube/collections.ts";
+import { collection, groupOf, isCustomGroup, pathOf } from "../../kube/collections.ts";
 import { type KubeObject, nameOf, type Workload } from "../../kube/objects.ts";
 
 /** An object, and a source that has just that one. */
@@ -37,8 +37,9 @@ export class Reader {
 
   /** Those that the cluster serves. Of several versions of one kind, only the first. */
   async served(sources: readonly Source[]): Promise<Source[]> {
-    const versions = await (this.#versions ??= this.#readVersions());
-    const served = sources.filter(({ apiVersion }) => versions.includes(apiVersion));
+    const isCustom = (source: Source): boolean => isCustomGroup(groupOf(source));
+    const versions = sources.some(isCustom) ? await (this.#versions ??= this.#readVersions()) : [];
+    const served = sources.filter((source) => !isCustom(source) || versions.includes(source.apiVersion));
     const byKind = Map.groupBy(served, (source) => `${groupOf(source)} ${source.kind} ${source.only ?? ""}`);
     return [...byKind.values()].flatMap((same) => same.slice(0, 1));
   }
@@ -65,6 +66,6 @@ export class Reader {
     const { groups } = await this.api.request<{ groups: { versions: { groupVersion: string }[] }[] }>({
       path: "/apis",
     });
-    return ["v1", ...groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion))];
+    return groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion));
   }
 }

@@ -8,18 +8,17 @@ import {
   type Pod,
   type PodSpec,
   type Taint,
+  type Toleration,
   type Workload,
 } from "../../../kube/objects.ts";
 import { controllerKind, whyNotReady } from "../../../kube/pods.ts";
 import { fits } from "../../../kube/scheduling.ts";
-import { outlasts, taintText, tolerates } from "../../../kube/taints.ts";
+import { outlasts, taintText, tolerates, tolerationText } from "../../../kube/taints.ts";
 import { isPodOf, isShortOfPods, keepsOldPods } from "../workloads.ts";
-
-export const HELD_BACK = "No taint was applied. Fix the cause and run pulumi up again, which continues from here.";
 
 /** The nodes that are about to be tainted, at one moment. */
 export interface NodesNow {
-  /** An add-on's pods on them, and those that have no node. */
+  /** An add-on's pods on them. */
   pods: readonly Pod[];
   newTaints: readonly { node: Node; taints: readonly Taint[] }[];
   /** Nodes that are not Ready. One uses up a DaemonSet's one unavailable pod, so no other is replaced meanwhile. */
@@ -32,25 +31,34 @@ interface Daemon {
   spec: PodSpec;
 }
 
+/** An add-on's workloads at one moment. */
+export interface Rollout {
+  workloads: readonly Workload[];
+  /** One line for each workload whose pod template lacks a toleration. */
+  lacking: string[];
+  daemons: readonly Daemon[];
+  /** The spec of a pod's successor. */
+  specAfter: (pod: Pod) => PodSpec;
+}
+
+export function notPassedOn(lacking: readonly Toleration[], source: string): string {
+  return `its operator has not passed on ${lacking.map(tolerationText).join(" and ")} from ${source}`;
+}
+
 export async function lookAtNodes(
   api: KubeApi,
   namespaces: readonly string[],
   taintsOf: ReadonlyMap<string, readonly Taint[]>,
 ): Promise<NodesNow> {
-  const keep = ({ spec }: Pod): boolean => spec.nodeName === undefined || taintsOf.has(spec.nodeName);
+  const keep = ({ spec }: Pod): boolean => taintsOf.has(spec.nodeName ?? "");
   const [nodes, ...pods] = await Promise.all([
-    taintsOf.size > 0 ? api.list<Node>(NODES) : [],
+    api.list<Node>(NODES),
     ...namespaces.map((namespace) => api.list(within(namespace, PODS), { keep })),
   ]);
   const newTaints = nodes
     .map((node) => ({ node, taints: taintsOf.get(nameOf(node)) ?? [] }))
     .filter(({ taints }) => taints.length > 0);
   return { pods: pods.flat(), newTaints, down: nodes.filter((node) => !isReady(node)).map(nameOf) };
-}
-
-/** A DaemonSet rolls over all nodes in an order of its own, and may reach these last. */
-export function headwayOf(workloads: readonly Workload[]): number {
-  return workloads.reduce((sum, { status }) => sum + (status?.updatedNumberScheduled ?? 0), 0);
 }
 
 /** Whether Kubernetes has seen a template that tolerates the taints, and has made all the pods that it is going to. */
@@ -88,11 +96,7 @@ function whyExposed(pod: Pod, taint: Taint): string {
 }
 
 /** Nodes whose daemons are not Ready for their taints, and pods that a NoExecute taint would still evict. */
-export function unservedNodes(
-  { pods, newTaints, down }: NodesNow,
-  daemons: readonly Daemon[],
-  specAfter: (pod: Pod) => PodSpec,
-): string[] {
+function unservedNodes({ daemons, specAfter }: Rollout, { pods, newTaints, down }: NodesNow): string[] {
   const podsByNode = Map.groupBy(pods, ({ spec }) => spec.nodeName);
 
   return newTaints
@@ -124,4 +128,9 @@ export function unservedNodes(
         );
       return [...notReady, ...exposed];
     });
+}
+
+/** One line for each thing that is not ready for the taints, with the reason. */
+export function outstandingIn(rollout: Rollout, now: NodesNow): string[] {
+  return [...new Set([...rollout.lacking, ...unservedNodes(rollout, now)])];
 }

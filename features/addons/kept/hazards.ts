@@ -1,11 +1,12 @@
 import { valueAt } from "../../../base/json.ts";
 import type { NodeChange } from "../../../core/guards/node-changes.ts";
 import type { Finding } from "../../../core/report/finding.ts";
-import { nodeSubject, objectSubject } from "../../../core/report/subject.ts";
+import { objectSubject } from "../../../core/report/subject.ts";
 import { fullName, namespaceOf, type Workload } from "../../../kube/objects.ts";
-import { blockingTaints, wantsNode } from "../../../kube/scheduling.ts";
-import { taintText, tolerates } from "../../../kube/taints.ts";
+import { wantsNode } from "../../../kube/scheduling.ts";
+import { tolerates } from "../../../kube/taints.ts";
 import type { PoolWithNodes } from "../../pools/index.ts";
+import { nodesByBlockingTaint } from "../coverage.ts";
 import { shifted } from "../shift.ts";
 import { isIngressCanary, isUnmanaged, lackedBy } from "../workloads.ts";
 import { findDisksAtRisk } from "./disks.ts";
@@ -33,16 +34,10 @@ function findGaps(route: Planned, members: readonly PoolWithNodes[]): Findings {
   const templates = daemonSets.map(({ spec }) => shifted(spec.template.spec, route));
   return members
     .filter(({ pool }) => route.pools.includes(pool))
-    .flatMap(({ pool, nodes }) =>
-      nodes.flatMap((node) => {
-        const blocking = templates
-          .filter((spec) => wantsNode(spec, node))
-          .flatMap((spec) => blockingTaints(spec, node));
-        const values = { addOn: route.addOn, pool: pool.name };
-        return blocking.flatMap((taint) =>
-          about([nodeSubject(node)], "taintBlocksAddOn", { ...values, taint: taintText(taint) }),
-        );
-      }),
+    .flatMap((member) =>
+      nodesByBlockingTaint(templates, member).flatMap(([taint, nodes]) =>
+        about(nodes, "taintBlocksAddOn", { addOn: route.addOn, pool: member.pool.name, taint }),
+      ),
     );
 }
 

@@ -2,7 +2,7 @@ import type { KindedWorkload } from "../../../core/guards/forecast.ts";
 import type { Claimed } from "../../../core/overlay/claimed.ts";
 import { hasLedger } from "../../../core/overlay/ledger.ts";
 import type { Source } from "../../../core/overlay/plan.ts";
-import { findPlugins } from "../../../core/storage/index.ts";
+import { findPlugins, registersPlugin } from "../../../core/storage/index.ts";
 import { type KubeApi, unlessForbidden } from "../../../kube/api.ts";
 import { CSI_DRIVERS, CSI_NODES, DAEMON_SETS } from "../../../kube/collections.ts";
 import { byName, type CsiNode, nameOf, type Workload } from "../../../kube/objects.ts";
@@ -11,6 +11,7 @@ import type { CustomAddOn } from "../custom-add-on.ts";
 import { findObjectOf } from "./custom.ts";
 import { addOnsWith, type KeepConfig, names, STORAGE } from "./names.ts";
 import { type Found, kinded, Reader } from "../reader.ts";
+import type { Keepable } from "./route.ts";
 import { findRoutes, type Routes } from "./routes.ts";
 import { KNOWN_ADD_ONS } from "./table.ts";
 
@@ -45,11 +46,35 @@ async function readKnownKinds(reader: Reader, claimed: readonly Claimed[] | unde
   return (await Promise.all(lists)).flat();
 }
 
-async function readPlugins(api: KubeApi, daemonSets: readonly Workload[]): Promise<Workload[]> {
-  const [drivers, csiNodes] = await Promise.all([api.list(CSI_DRIVERS), api.list<CsiNode>(CSI_NODES)]);
-  const state = { csiNodes: byName(csiNodes), claims: new Map() };
-  const plugins = findPlugins({ daemonSets, csiDrivers: drivers.map(nameOf) }, state);
-  return [...plugins.values()].flat().map(({ daemonSet }) => daemonSet);
+/** CSINodes are as many as nodes, so they are read only if the CSIDrivers leave a plugin unexplained. */
+async function findPluginsAmong(
+  daemonSets: readonly Workload[],
+  csiDrivers: string[],
+  api: KubeApi,
+): Promise<Set<Workload>> {
+  function pluginsGiven(csiNodes: readonly CsiNode[]): Set<Workload> {
+    const plugins = findPlugins({ daemonSets, csiDrivers }, { csiNodes: byName(csiNodes), claims: new Map() });
+    return new Set([...plugins.values()].flat().map(({ daemonSet }) => daemonSet));
+  }
+  const plugins = pluginsGiven([]);
+  const isAll = daemonSets.every((each) => plugins.has(each) || !registersPlugin(each.spec.template.spec));
+  return isAll ? plugins : pluginsGiven(await api.list<CsiNode>(CSI_NODES));
+}
+
+async function readDaemonSets(
+  words: readonly string[],
+  addOns: readonly Keepable[],
+  reader: Reader,
+): Promise<{ daemonSets: KindedWorkload[]; named: KeptSnapshot["named"] }> {
+  const [found, drivers] = await Promise.all([
+    reader.list<Workload>(DAEMON_SETS),
+    words.includes(STORAGE) ? reader.api.list(CSI_DRIVERS) : undefined,
+  ]);
+  const daemonSets = found.map(kinded);
+  const plugins = drivers ? await findPluginsAmong(daemonSets, drivers.map(nameOf), reader.api) : new Set();
+  const namedBy = (word: string): KindedWorkload[] =>
+    daemonSets.filter((daemonSet) => names(word, daemonSet, addOns, (each) => plugins.has(each)));
+  return { daemonSets, named: new Map(words.map((word) => [word, namedBy(word)])) };
 }
 
 /** Reads the add-ons that are kept, and those that the stack has written to before. It reads no other. */
@@ -58,17 +83,16 @@ export async function readKept(api: KubeApi, query: AddOnQuery<KeepConfig>): Pro
   const words = [...new Set(config.pools.flatMap(({ keep }) => keep))];
   if (words.length === 0 && claimed?.length === 0) return NOTHING;
 
-  const reader = new Reader(api);
+  const [reader, addOns] = [new Reader(api), addOnsWith(config.addons)];
   const former = claimed ? formerAddOns : config.addons;
-  const candidates = await Promise.all([readKnownKinds(reader, claimed), findObjectsOf(former, reader)]);
-  const holders = candidates.flat().filter(({ object }) => hasLedger(object));
-  if (words.length === 0 && holders.length === 0) return NOTHING;
+  const [known, own, kept] = await Promise.all([
+    readKnownKinds(reader, claimed),
+    findObjectsOf(former, reader),
+    words.length > 0 ? readDaemonSets(words, addOns, reader) : undefined,
+  ]);
+  const holders = [...known, ...own].filter(({ object }) => hasLedger(object));
+  if (!kept && holders.length === 0) return NOTHING;
 
-  const daemonSets = (await reader.list<Workload>(DAEMON_SETS)).map(kinded);
-  const plugins = words.includes(STORAGE) ? await readPlugins(api, daemonSets) : [];
-  const addOns = addOnsWith(config.addons);
-  const namedBy = (word: string): KindedWorkload[] =>
-    daemonSets.filter((daemonSet) => names(word, daemonSet, addOns, (each) => plugins.includes(each)));
-  const named = new Map(words.map((word) => [word, namedBy(word)]));
+  const { daemonSets, named } = kept ?? (await readDaemonSets(words, addOns, reader));
   return { ...(await findRoutes({ daemonSets, addOns, named, holders, former }, reader)), named, holders };
 }

@@ -1,10 +1,9 @@
 import { slotOf } from "../../../base/slot.ts";
 import type { KindedWorkload } from "../../../core/guards/forecast.ts";
 import { hasLedger } from "../../../core/overlay/ledger.ts";
-import type { KubeApi } from "../../../kube/api.ts";
 import { fullName, type KubeObject, namespaceOf } from "../../../kube/objects.ts";
 import type { CustomAddOn } from "../custom-add-on.ts";
-import { discoverOdf, namespacesOf } from "../odf/index.ts";
+import { readOdfNamespaces } from "../odf/index.ts";
 import { fromSettings } from "./custom.ts";
 import { addOnOf } from "./names.ts";
 import { type Found, keyOf, type Reader } from "../reader.ts";
@@ -34,10 +33,7 @@ interface Search {
   former: readonly CustomAddOn[];
 }
 
-async function readOdfNamespaces(api: KubeApi): Promise<string[]> {
-  const { odf, namespace } = await discoverOdf(api);
-  return odf ? namespacesOf(odf) : [namespace ?? []].flat();
-}
+const isRook = (addOn: string): boolean => addOn === ROOK.name || addOn === ROOK_CEPH.name;
 
 /** Routes to one and the same list, as one. */
 function merged(routes: readonly NamedRoute[]): NamedRoute[] {
@@ -59,23 +55,22 @@ export async function findRoutes(
       byAddOn.get(addOn)?.some((daemonSet) => concerned.has(daemonSet)) ||
       addOn.sources.some(({ kind }) => holders.some(({ source }) => source.kind === kind)),
   );
-  const isRook = (addOn: Keepable): boolean => addOn === ROOK || addOn === ROOK_CEPH;
-  const odfNamespaces = needed.some(isRook) ? await readOdfNamespaces(reader.api) : [];
-  const isOdfs = (object: KubeObject): boolean => odfNamespaces.includes(namespaceOf(object));
 
   async function routesOf(addOn: Keepable, own: readonly KindedWorkload[], isFormer = false): Promise<NamedRoute[]> {
-    const routes = (await addOn.routes(own, reader)).filter(({ object }) => !isRook(addOn) || !isOdfs(object));
-    return routes.map((route) => ({ ...route, addOn: addOn.name, isFormer }));
+    return (await addOn.routes(own, reader)).map((route) => ({ ...route, addOn: addOn.name, isFormer }));
   }
-  const [current, past] = await Promise.all([
+  const [odfNamespaces, found, past] = await Promise.all([
+    needed.some(({ name }) => isRook(name)) ? readOdfNamespaces(reader.api) : ([] as string[]),
     Promise.all(needed.map((addOn) => routesOf(addOn, byAddOn.get(addOn) ?? []))),
     Promise.all(former.map(fromSettings).map((addOn) => routesOf(addOn, daemonSets.filter(addOn.has), true))),
   ]);
+  const isOdfs = (object: KubeObject): boolean => odfNamespaces.includes(namespaceOf(object));
+  const current = found.flat().filter(({ addOn, object }) => !isRook(addOn) || !isOdfs(object));
   const plain = (byAddOn.get(undefined) ?? [])
     .filter((daemonSet) => concerned.has(daemonSet) && !hasOperator(daemonSet))
     .map((daemonSet) => ({ ...templateRoute(daemonSet), addOn: fullName(daemonSet) }));
   return {
-    routes: merged([...current.flat(), ...plain, ...past.flat()]),
+    routes: merged([...current, ...plain, ...past.flat()]),
     ofOdf: byAddOn.get(ROOK)?.filter(isOdfs) ?? [],
   };
 }

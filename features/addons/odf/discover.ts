@@ -66,21 +66,24 @@ function parentsAmong(subscriptions: readonly Subscription[]): Subscription[] {
   return byPackage.get(ODF_PACKAGE) ?? byPackage.get(CLIENT_PACKAGE) ?? [];
 }
 
-/**
- * Finds ODF by the package that its Subscription names, wherever it is installed and whatever its objects are called.
- * With no Subscription, StorageCluster or Driver of its own left, it looks at what remains in `lastSeenIn`.
- */
-export async function discoverOdf(api: KubeApi, lastSeenIn?: string, checks = new Checks()): Promise<Discovery> {
+/** The objects that say where ODF is installed. */
+interface Site extends Pick<Odf, "namespace" | "subscriptions" | "storageClusters" | "drivers"> {
+  parents: Subscription[];
+  served?: Collection;
+  /** Whether one of those objects is there. Otherwise the namespace is only where ODF was last seen. */
+  isAnchored: boolean;
+}
+
+async function locate(api: KubeApi, lastSeenIn?: string): Promise<Site | undefined> {
   const [allSubscriptions, allClusters, { served, drivers: allDrivers }] = await Promise.all([
     api.list<Subscription>(SUBSCRIPTIONS),
     api.list<StorageCluster>(STORAGE_CLUSTERS, { keep: ({ status }) => status?.phase !== "Ignored" }),
     readDrivers(api),
   ]);
   const parents = parentsAmong(allSubscriptions);
-  const [parent] = parents;
-  const anchor = parent ?? allClusters[0] ?? allDrivers.find(isOdfsDriver);
+  const anchor = parents[0] ?? allClusters[0] ?? allDrivers.find(isOdfsDriver);
   const namespace = anchor ? namespaceOf(anchor) : lastSeenIn;
-  if (namespace === undefined) return NO_ODF;
+  if (namespace === undefined) return undefined;
 
   const isHere = (object: KubeObject): boolean => namespaceOf(object) === namespace;
   const [subscriptions, drivers] = [allSubscriptions.filter(isHere), allDrivers.filter(isHere)];
@@ -88,11 +91,28 @@ export async function discoverOdf(api: KubeApi, lastSeenIn?: string, checks = ne
   const storageClusters = [...allClusters.filter(isHere), ...allClusters].filter(
     (cluster, index, all) => all.findIndex((other) => nameOf(other) === nameOf(cluster)) === index,
   );
-  const namespaces = namespacesOf({ namespace, storageClusters });
+  return { namespace, parents, subscriptions, storageClusters, drivers, served, isAnchored: anchor !== undefined };
+}
+
+export async function readOdfNamespaces(api: KubeApi): Promise<string[]> {
+  const site = await locate(api);
+  return site ? namespacesOf(site) : [];
+}
+
+/**
+ * Finds ODF by the package that its Subscription names, wherever it is installed and whatever its objects are called.
+ * With no Subscription, StorageCluster or Driver of its own left, it looks at what remains in `lastSeenIn`.
+ */
+export async function discoverOdf(api: KubeApi, lastSeenIn?: string, checks = new Checks()): Promise<Discovery> {
+  const site = await locate(api, lastSeenIn);
+  if (!site) return NO_ODF;
+  const { namespace, parents, subscriptions, storageClusters, drivers, served, isAnchored } = site;
+  const [parent] = parents;
+  const namespaces = namespacesOf(site);
   const release = parseRelease(parent?.status?.installedCSV);
   const configs = served && within(namespace, collection(served.apiVersion, "OperatorConfig", "operatorconfigs"));
   const [workloads, operatorConfig, rookConfig] = await Promise.all([
-    Promise.all(namespaces.map((each) => listWorkloads(api, each, release, checks))).then((lists) => lists.flat()),
+    listWorkloads(api, namespaces, release, checks),
     configs && api.get<OperatorConfig>(configs, OPERATOR_CONFIG),
     api.get<ConfigMap>(within(namespace, CONFIG_MAPS), ROOK_CONFIG),
   ]);
@@ -106,7 +126,7 @@ export async function discoverOdf(api: KubeApi, lastSeenIn?: string, checks = ne
       objects: storageClusters.filter((cluster) => namespaceOf(cluster) === each),
     })),
   ];
-  if (!anchor && !workloads.some(driverServedBy)) return { ...NO_ODF, live };
+  if (!isAnchored && !workloads.some(driverServedBy)) return { ...NO_ODF, live };
 
   const found = { namespace, live, workloads };
   if (!parent || release === undefined)

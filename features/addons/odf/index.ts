@@ -3,12 +3,11 @@ import { ledgerSources } from "./discover.ts";
 import { PART } from "./entries.ts";
 import type { OdfCode } from "./findings.ts";
 import { planOdf } from "./plan.ts";
-import { type OdfSnapshot, readOdf } from "./read.ts";
-import type { OdfConfig } from "./schema.ts";
+import { type OdfReadConfig, type OdfSnapshot, readOdf } from "./read.ts";
 import { type OdfWait, untilHeld } from "./apply/wait.ts";
 
 /** OpenShift Data Foundation. */
-export const ODF: AddOn<{ odf: OdfConfig }, OdfCode, OdfSnapshot, OdfWait> = {
+export const ODF: AddOn<OdfReadConfig, OdfCode, OdfSnapshot, OdfWait> = {
   part: PART,
   sources: ledgerSources,
   read: readOdf,
@@ -22,6 +21,7 @@ export { type OdfConfig, odfSchema, type OdfSettings } from "./schema.ts";
 // What upstream Rook has in common with it.
 export { type CephCode, findUnhealthyCeph } from "./ceph.ts";
 export { lostWithNodePlugin } from "./csi-routes.ts";
+export { readOdfNamespaces } from "./discover.ts";
 export { CEPH_TRAITS, restingPods } from "./forecast.ts";
 
 // For berth status, init and review, which look at an installation without changing it.

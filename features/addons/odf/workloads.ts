@@ -42,18 +42,22 @@ async function findForeign(
   return (await Promise.all(lists)).flat();
 }
 
-/** Where Rook's resources may not be read, their daemons are taken for ODF's, and `checks` says so. */
-export async function listWorkloads(
-  api: KubeApi,
-  namespace: string,
-  release?: Release,
-  checks = new Checks(),
-): Promise<OdfWorkload[]> {
+async function listIn(api: KubeApi, namespace: string, checks: Checks, release?: Release): Promise<OdfWorkload[]> {
   const lists = [DAEMON_SETS, DEPLOYMENTS, STATEFUL_SETS].map((kinds) => listWithKind(api, within(namespace, kinds)));
   const workloads = (await Promise.all(lists)).flat();
   const searching = findForeign(api, namespace, workloads, release);
   const foreign = await checks.required("the search for Ceph daemons that are not ODF's", searching);
   return workloads.map((each) => ({ ...each, part: foreign?.includes(each) ? undefined : partOf(each) }));
+}
+
+/** Where Rook's resources may not be read, their daemons are taken for ODF's, and `checks` says so. */
+export async function listWorkloads(
+  api: KubeApi,
+  namespaces: readonly string[],
+  release?: Release,
+  checks = new Checks(),
+): Promise<OdfWorkload[]> {
+  return (await Promise.all(namespaces.map((namespace) => listIn(api, namespace, checks, release)))).flat();
 }
 
 /** By its workload, or else by its own owner: Jobs are not among the workloads, and some of NooBaa's pods have none. */

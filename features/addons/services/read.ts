@@ -36,7 +36,9 @@ async function readRow(row: Row, { reader, words, claimed }: Search): Promise<Se
   const isClaimed = claimed?.some(({ kind, namespace }) => kind === source.kind && namespace === source.namespace);
   if (!isNamed && isClaimed === false) return [];
   // With no state to say where the stack has claims, berth looks wherever it may.
-  const listed = isNamed || isClaimed ? await reader.list(source) : await unlessForbidden(reader.list(source));
+  const listing = isNamed || isClaimed ? reader.list(source) : unlessForbidden(reader.list(source));
+  // The reader keeps the workloads for below.
+  const [listed] = await Promise.all([listing, isNamed && workloadsIn(row.namespace, reader)]);
   const metadata = { name: source.only ?? "", namespace: source.namespace };
   const found =
     listed?.length === 0 && blank ? [{ ...foundIn(source, { metadata, data: blank }), isMissing: true }] : listed;

@@ -3,6 +3,7 @@ import { DEFAULT_NODES } from "../../../sandbox/cluster/nodes.ts";
 import { addOnWorld } from "../../support/addon-world.js";
 import { stackOn } from "../../support/in-process.js";
 import { INFRA, keeping, SCANNER } from "../../support/kept-add-ons.js";
+import { nodePlugin } from "../../support/workloads.js";
 
 const TAINT = { key: "dedicated", value: "infra", effect: "NoSchedule" };
 const TOLERATION = { ...TAINT, operator: "Equal" };
@@ -175,6 +176,31 @@ describe("keep, on stand-in operators in memory,", () => {
     world.resume();
     await stack.up(keeping("dns"));
     assert.ok(isTainted(world));
+  });
+
+  it("reads no pods while the operator passes nothing on, and no CSINodes where each plugin has a CSIDriver", async () => {
+    const world = addOnWorld(["hpe-csi"]);
+    const kinds = new Set();
+    const list = (from, options) => (kinds.add(from.kind), world.api.list(from, options));
+    const stack = stackOn({ ...world.api, list });
+    world.pause();
+    const settings = keeping("storage", [], { tolerate: TAINT });
+    await assert.rejects(stack.up(settings, AT_ONCE), /its operator has not passed on/);
+    kinds.clear();
+    await assert.rejects(stack.up(settings, { ...AT_ONCE, isResuming: true }), /its operator has not passed on/);
+    assert.deepEqual(
+      ["CSIDriver", "CSINode", "Pod"].filter((kind) => kinds.has(kind)),
+      ["CSIDriver"],
+    );
+  });
+
+  it("finds a plugin whose driver only the CSINodes know", async () => {
+    const plugin = { apiVersion: "apps/v1", kind: "DaemonSet", ...nodePlugin("disks", "disk.example") };
+    const spec = { drivers: [{ name: "disk.example" }] };
+    const csiNode = { apiVersion: "storage.k8s.io/v1", kind: "CSINode", metadata: { name: "infra-1" }, spec };
+    const { world, stack } = start([], { objects: [plugin, csiNode] });
+    await stack.up(keeping("storage"), AT_ONCE);
+    assert.equal(world.writes[0], "update DaemonSet disks");
   });
 
   it("names the likely cause where Kubernetes makes no pod for a node that the DaemonSet fits", async () => {

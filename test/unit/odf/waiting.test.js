@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { outstandingIn } from "../../../features/addons/odf/apply/readiness.ts";
+import { outstandingIn } from "../../../features/addons/apply/readiness.ts";
+import { rolloutOf } from "../../../features/addons/odf/apply/readiness.ts";
 import { partOf } from "../../../features/addons/odf/parts.ts";
 import { waitFor } from "../../../core/steps/wait.ts";
 import { freshInstall } from "../../../sandbox/stand-ins/odf/fresh-install.ts";
@@ -27,15 +28,17 @@ function outstanding(workloads, rest = {}) {
     parts: [part],
     implied: [],
   }));
-  return outstandingIn({
+  const now = {
     routes,
     wanted: { nodePlugins: [], others: [XYZ] },
     workloads,
+    pendingPods: [],
     pods: [],
     newTaints: [],
     down: [],
     ...rest,
-  });
+  };
+  return outstandingIn(rolloutOf(now), now);
 }
 
 describe("the wait for ODF", () => {
@@ -50,6 +53,13 @@ describe("the wait for ODF", () => {
       lines.map((line) => line.split(" ")[1]),
       ["noobaa-core", "rook-ceph-mds-fs-a"],
     );
+  });
+
+  it("names an operator that cannot be scheduled", () => {
+    const operator = workload(ownedBy("ClusterServiceVersion", "ocs-operator"));
+    const pendingPods = [{ metadata: { name: "ocs-operator-a", labels: { app: "ocs-operator" } }, spec: {} }];
+    const lines = outstanding([operator, workload(ownedBy("NooBaa", "noobaa-core"))], { pendingPods });
+    assert.match(lines[0], /noobaa-core .*; ocs-operator-a is not running/);
   });
 
   it("counts a pool's pods as NooBaa's", () => {

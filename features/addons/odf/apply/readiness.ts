@@ -1,57 +1,47 @@
-import type { KubeApi } from "../../../../kube/api.ts";
-import { nameOf, type Taint } from "../../../../kube/objects.ts";
-import { whyNotReady } from "../../../../kube/pods.ts";
-import { tolerationText } from "../../../../kube/taints.ts";
 import { listNames } from "../../../../base/text.ts";
-import { lookAtNodes, type NodesNow, unservedNodes } from "../../apply/readiness.ts";
+import { type KubeObject, nameOf, namespaceOf, type Pod, type PodSpec } from "../../../../kube/objects.ts";
+import { whyNotReady } from "../../../../kube/pods.ts";
+import { notPassedOn, type Rollout } from "../../apply/readiness.ts";
 import { specsAfter } from "../forecast.ts";
-import { driverServedBy } from "../parts.ts";
+import { driverServedBy, type Part } from "../parts.ts";
 import { awaitedAmong } from "../reach.ts";
-import type { Release } from "../releases.ts";
 import type { Route } from "../route.ts";
 import type { Wanted } from "../wanted.ts";
-import { listWorkloads, type OdfWorkload, partOfPod } from "../workloads.ts";
+import { type OdfWorkload, partOfPod } from "../workloads.ts";
 
-/** What is to hold in one of ODF's namespaces. */
-interface Aim {
-  namespace: string;
-  release: Release;
+interface OdfNow {
   routes: readonly Route[];
   wanted: Wanted;
-}
-
-export interface OdfNow extends Aim, NodesNow {
   workloads: readonly OdfWorkload[];
-}
-
-export async function lookAt(api: KubeApi, aim: Aim, taintsOf: ReadonlyMap<string, readonly Taint[]>): Promise<OdfNow> {
-  const [workloads, nodes] = await Promise.all([
-    listWorkloads(api, aim.namespace, aim.release),
-    lookAtNodes(api, [aim.namespace], taintsOf),
-  ]);
-  return { ...aim, ...nodes, workloads };
+  pendingPods: readonly Pod[];
 }
 
 /** The workloads that the operators have not passed the tolerations on to. */
-function lackingTolerations({ routes, wanted, workloads, pods }: OdfNow): string[] {
-  const stuckOperators = pods
+function lackingTolerations({ routes, wanted, workloads, pendingPods }: OdfNow): string[] {
+  const stuckOperators = pendingPods
     .filter((pod) => !pod.spec.nodeName && partOfPod(pod, workloads)?.startsWith("operator:"))
     .map((pod) => `${nameOf(pod)} is not running: ${whyNotReady(pod)}`);
   const hint = stuckOperators.length > 0 ? `; ${listNames(stuckOperators, 1)}` : "";
 
   return awaitedAmong(workloads, routes, wanted).map(({ workload, route, lacking }) => {
-    const source = `${route.kind} ${nameOf(route.object)}`;
-    return `${workload.kind} ${nameOf(workload)} (its operator has not passed on ${lacking.map(tolerationText).join(" and ")} from ${source}${hint})`;
+    const why = notPassedOn(lacking, `${route.kind} ${nameOf(route.object)}`);
+    return `${workload.kind} ${nameOf(workload)} (${why}${hint})`;
   });
 }
 
-/** One line for each thing that is not ready for the taints, with the reason. */
-export function outstandingIn(now: OdfNow): string[] {
+export function rolloutOf(now: OdfNow): Rollout {
   const { workloads, routes, wanted } = now;
-  const specAfter = specsAfter(routes, wanted, ({ object }) => object);
-  const plugins = workloads
-    .filter(driverServedBy)
-    .map((daemonSet) => ({ daemonSet, spec: specAfter(daemonSet.part, daemonSet.spec.template.spec) }));
-  const unserved = unservedNodes(now, plugins, (pod) => specAfter(partOfPod(pod, workloads), pod.spec));
-  return [...lackingTolerations(now), ...unserved];
+  // A second StorageCluster has parts of the same names in its own namespace.
+  const byNamespace = [...Map.groupBy(routes, ({ object }) => namespaceOf(object))];
+  const specsIn = new Map(byNamespace.map(([where, own]) => [where, specsAfter(own, wanted, ({ object }) => object)]));
+  const after = (object: KubeObject, part: Part | undefined, spec: PodSpec): PodSpec =>
+    specsIn.get(namespaceOf(object))?.(part, spec) ?? spec;
+  return {
+    workloads,
+    lacking: lackingTolerations(now),
+    daemons: workloads
+      .filter(driverServedBy)
+      .map((daemonSet) => ({ daemonSet, spec: after(daemonSet, daemonSet.part, daemonSet.spec.template.spec) })),
+    specAfter: (pod) => after(pod, partOfPod(pod, workloads), pod.spec),
+  };
 }

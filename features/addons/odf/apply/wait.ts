@@ -1,17 +1,17 @@
 import { UserError } from "../../../../base/errors.ts";
-import { nodeSubject } from "../../../../core/report/subject.ts";
 import type { Run } from "../../../../core/steps/run.ts";
-import { waitFor } from "../../../../core/steps/wait.ts";
-import { namespaceOf, type Taint } from "../../../../kube/objects.ts";
-import { deniedPods } from "../../apply/denied-pods.ts";
-import { headwayOf, HELD_BACK } from "../../apply/readiness.ts";
+import { PODS, within } from "../../../../kube/collections.ts";
+import type { Pod, Taint } from "../../../../kube/objects.ts";
+import type { Rollout } from "../../apply/readiness.ts";
+import { HELD_BACK, untilReadyFor } from "../../apply/wait.ts";
 import { discoverOdf } from "../discover.ts";
 import { about } from "../findings.ts";
-import { lookAt, type OdfNow, outstandingIn } from "./readiness.ts";
 import { namespacesOf } from "../objects.ts";
-import { driverServedBy } from "../parts.ts";
+import { awaitedAmong } from "../reach.ts";
 import { routesOf } from "../routes.ts";
 import type { Wanted } from "../wanted.ts";
+import { listWorkloads } from "../workloads.ts";
+import { rolloutOf } from "./readiness.ts";
 
 export interface OdfWait {
   wanted: Wanted;
@@ -24,24 +24,18 @@ export async function untilHeld(
   newTaints: ReadonlyMap<string, readonly Taint[]>,
   run: Run,
 ): Promise<void> {
-  const { odf, workloads } = await discoverOdf(run.api);
-  if (!odf) throw new UserError("refused", `ODF's Subscription has gone since this run was planned.\n${HELD_BACK}`);
-  const { routes } = routesOf(odf, workloads);
-  const aims = namespacesOf(odf).map((namespace) => ({
-    namespace,
-    release: odf.release,
-    wanted,
-    routes: routes.filter(({ object }) => namespaceOf(object) === namespace),
-  }));
+  const { api } = run;
+  const { odf, workloads: atFirst } = await discoverOdf(api);
+  if (!odf) throw new UserError("refused", `ODF's Subscription was deleted after this run was planned.\n${HELD_BACK}`);
+  const { routes } = routesOf(odf, atFirst);
 
-  let seen: OdfNow[] = [];
-  const outstanding = async (): Promise<string[]> => {
-    seen = await Promise.all(aims.map((aim) => lookAt(run.api, aim, newTaints)));
-    const left = seen.flatMap(outstandingIn);
-    const plugins = seen[0]?.workloads.filter(driverServedBy) ?? [];
-    return left.length > 0 ? [...(await deniedPods(run.api, plugins)), ...left] : [];
+  const look = async (): Promise<Rollout> => {
+    const workloads = await listWorkloads(api, namespacesOf(odf), odf.release);
+    const isBehind = awaitedAmong(workloads, routes, wanted).length > 0;
+    const pendingPods = isBehind
+      ? await api.list<Pod>(within(odf.namespace, PODS), { fieldSelector: "status.phase=Pending" })
+      : [];
+    return rolloutOf({ routes, wanted, workloads, pendingPods });
   };
-  const headway = (): number => headwayOf(seen[0]?.workloads ?? []);
-  await waitFor({ what: "ODF", stallTimeoutMs, outstanding, headway, advice: HELD_BACK }, run);
-  run.warn(about(seen[0]?.down.filter((name) => newTaints.has(name)).map(nodeSubject) ?? [], "odfNotWaitedFor"));
+  run.warn(about(await untilReadyFor(newTaints, { what: "ODF", stallTimeoutMs, look }, run), "odfNotWaitedFor"));
 }
