@@ -8,6 +8,7 @@ import {
   ADD_ONS,
   type AddOnCode,
   type AddOnPlan,
+  isIngressCanary,
   keepWordFor,
   keptOffBy,
   runsWordFor,
@@ -65,6 +66,7 @@ export function addOnsForGuards(
     forecasts: [...addOns.flatMap(({ forecasts }) => forecasts), keeperForecast(stack, config.pools)],
     isKeptOff: keptOffBy(members, config.addons),
     keepWordFor: (daemonSet) => keepWordFor(daemonSet, config.addons),
+    hasFixedTolerations: isIngressCanary,
     runsWordFor,
   };
 }

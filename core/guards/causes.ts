@@ -14,6 +14,8 @@ export interface Cause {
   details: string[];
   /** What a pool says to give the pod its tolerations, if it is an add-on's. */
   poolSetting?: string;
+  /** Nothing can add a toleration to it. */
+  isFixed?: boolean;
 }
 
 export function detailsOf(obstacle: Obstacle): string[] {
@@ -33,8 +35,11 @@ function poolSettingFor(object: Pod | Workload, { forecasts, keepWordFor, runsWo
 
 /** A workload that is passed here is a DaemonSet. */
 export function causeOf(obstacle: Obstacle, object: Pod | Workload, addOns: AddOns): Cause {
-  const poolSetting = obstacle.rule === "taints" && poolSettingFor(object, addOns);
-  return { rule: obstacle.rule, details: detailsOf(obstacle), ...(poolSetting && { poolSetting }) };
+  const cause = { rule: obstacle.rule, details: detailsOf(obstacle) };
+  if (cause.rule !== "taints") return cause;
+  if ("template" in object.spec && addOns.hasFixedTolerations?.(object as Workload)) return { ...cause, isFixed: true };
+  const poolSetting = poolSettingFor(object, addOns);
+  return { ...cause, ...(poolSetting && { poolSetting }) };
 }
 
 export function whyText({ rule, details }: Cause, who: "it" | "they"): string {
@@ -83,7 +88,8 @@ function tolerationYaml(taint: string): string {
 }
 
 /** `target` is what to edit, and `otherwise` a sentence, without its full stop, that offers another way out. */
-export function cureFor({ rule, details, poolSetting }: Cause, target: string, otherwise: string): string {
+export function cureFor({ rule, details, poolSetting, isFixed }: Cause, target: string, otherwise: string): string {
+  if (isFixed) return `${otherwise}. Its operator has no setting for tolerations, and reverts any edit.`;
   if (poolSetting)
     return `${otherwise}. Or set ${poolSetting} in a pool that lists that taint under taints or tolerate, and berth adds the toleration.`;
   if (rule === "taints") {

@@ -37,6 +37,8 @@ export interface AddOns {
   isKeptOff?: (daemonSet: Workload, node: string) => boolean;
   /** What a pool has to list under `keep` for a DaemonSet to get its tolerations. */
   keepWordFor?: (daemonSet: Workload) => string;
+  /** Whether its operator has no setting for tolerations, and reverts any edit. */
+  hasFixedTolerations?: (daemonSet: Workload) => boolean;
   /** What it has to list under `runs` for a workload to get them, if that belongs to a service that berth knows. */
   runsWordFor?: (workload: { namespace: string; name: string }) => string | undefined;
 }

@@ -30,9 +30,10 @@ function neededFor(refusals: readonly Finding[], secrets: Secrets): Grant[] {
       .replace(/[^\w./-]+/g, "*");
   const safeName = (name: string): string => (safe(name).includes("/") ? safe(name) : "*/*");
   return CONSENTS.flatMap((consent) => {
-    const targets = targetsOf(refusals, consent).map(({ name, nodes }) => ({
+    const targets = targetsOf(refusals, consent).map(({ name, nodes, losesData }) => ({
       name: name && safeName(name),
       nodes: nodes?.map(safe),
+      losesData,
     }));
     return narrowestFor(targets).map((pattern) => grantOf(consent, pattern));
   });

@@ -32,13 +32,19 @@ function shortened(names: readonly string[]): string[] {
 }
 
 /** The narrowest patterns that cover some targets and fit on a line. Many workloads on few nodes go by the nodes. */
-export function narrowestFor(targets: readonly Target[]): string[] {
+function narrowestPatterns(targets: readonly Target[]): string[] {
   if (targets.some(({ name, nodes }) => name === undefined && !nodes?.length)) return [EVERYTHING];
   const nodesOf = (some: readonly Target[]): string[] => [...new Set(some.flatMap(({ nodes = [] }) => nodes))];
   const names = [...new Set(targets.flatMap(({ name }) => name ?? []))];
   const isByNode = !fitOnALine(names) && targets.every(({ nodes }) => nodes?.length);
   if (isByNode && nodesOf(targets).length <= MOST_PATTERNS) return nodesOf(targets).sort();
   return [...shortened(nodesOf(targets.filter(({ name }) => name === undefined))), ...shortened(names)];
+}
+
+/** The same, with each target that would lose its data spelled out. */
+export function narrowestFor(targets: readonly Target[]): string[] {
+  const { named = [], others = [] } = Object.groupBy(targets, ({ losesData }) => (losesData ? "named" : "others"));
+  return [...new Set([...narrowestPatterns(others), ...named.flatMap(({ name }) => name ?? []).sort()])];
 }
 
 function inYaml(pattern: string): string {
@@ -50,7 +56,9 @@ function spelled(grants: readonly Grant[]): { entry: string; word: string }[] {
   return CONSENTS.flatMap((consent) => {
     const patterns = patternsOf(grants, consent);
     if (patterns.length === 0) return [];
-    if (patterns.includes(EVERYTHING)) return { entry: consent, word: consent };
+    // A workload's name is more than `*` where the workload would lose its data.
+    if (patterns.includes(EVERYTHING) && !patterns.some((pattern) => pattern.includes("/")))
+      return { entry: consent, word: consent };
     return { entry: `{${consent}: [${patterns.map(inYaml).join(", ")}]}`, word: `${consent}:${patterns.join("+")}` };
   });
 }

@@ -17,6 +17,8 @@ export interface Target {
   name?: string;
   /** The node itself, or those that the workload is harmed on. */
   nodes?: readonly string[];
+  /** It would lose its data, so only a pattern that spells its name out covers it. */
+  losesData?: boolean;
 }
 
 export const EVERYTHING = "*";
@@ -41,10 +43,13 @@ function matcherOf(patterns: readonly string[]): (name: string) => boolean {
 
 /** A pattern with a slash covers a target by its name. The others have to cover each of its nodes. */
 export function coveredBy(patterns: readonly string[]): (target: Target) => boolean {
-  if (patterns.includes(EVERYTHING)) return () => true;
+  const isAll = patterns.includes(EVERYTHING);
   const { named = [], ofNodes = [] } = Object.groupBy(patterns, (each) => (each.includes("/") ? "named" : "ofNodes"));
   const [isNamed, isNode] = [matcherOf(named), matcherOf(ofNodes)];
-  return ({ name, nodes = [] }) => (name !== undefined && isNamed(name)) || (nodes.length > 0 && nodes.every(isNode));
+  return ({ name, nodes = [], losesData }) =>
+    losesData
+      ? patterns.some((pattern) => pattern === name)
+      : isAll || (name !== undefined && isNamed(name)) || (nodes.length > 0 && nodes.every(isNode));
 }
 
 export function allows(given: readonly Grant[], consent: Consent): (target: Target) => boolean {

@@ -9,7 +9,7 @@ export { chartValueOf } from "./charts.ts";
 export { customsWith, findNameMistakes, keepWordFor, keptOffBy } from "./kept/index.ts";
 export type { CustomAddOn } from "./custom-add-on.ts";
 export { findServiceMistakes, runsWordFor } from "./services/index.ts";
-export { hasOperator } from "./workloads.ts";
+export { hasOperator, isIngressCanary } from "./workloads.ts";
 
 /** The keys that add-ons have under `berth:`: as people write them, their schemas, and as parsed. */
 export interface AddOnSettings {

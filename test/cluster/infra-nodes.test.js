@@ -21,7 +21,10 @@ const configWith = (...taints) => ({
     },
   },
   // Monitoring has no volumes here, no field reaches the canary, and the scheduler may put the controller on the pool.
-  allow: [{ evictions: ["openshift-monitoring/*", "openshift-ingress-canary/*", "hpe-storage/hpe-csi-controller"] }],
+  allow: [
+    { evictions: ["openshift-monitoring/prometheus-k8s", "openshift-monitoring/alertmanager-main"] },
+    { evictions: ["openshift-ingress-canary/*", "hpe-storage/hpe-csi-controller"] },
+  ],
 });
 
 /** All that berth's manifests let the deployer of such a pool do. */

@@ -6,6 +6,15 @@ export function running(runs, taints = "dedicated=infra:NoSchedule", more = {}) 
   return { pools: { infra: { selector: INFRA, taints, runs, ...more } } };
 }
 
+/** Consent to evictions, and to the loss of the data of each stand-in service that has no volume. */
+export const EVICTIONS_AND_LOSSES = [
+  "evictions",
+  ...["prometheus-k8s", "alertmanager-main"].map((name) => `evictions:openshift-monitoring/${name}`),
+  ...["prometheus", "alertmanager", "thanos-ruler"].map(
+    (name) => `evictions:openshift-user-workload-monitoring/${name}-user-workload`,
+  ),
+];
+
 /** A workload in `default` for a cluster in memory. `spec` is its own, and `pod` that of its template. */
 export function app(kind, name, { metadata, spec, pod } = {}) {
   const made = workload(name, { replicas: 2, ...pod });

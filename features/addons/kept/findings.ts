@@ -57,6 +57,13 @@ export const KEPT_FINDINGS = {
       cure: `Set it to Managed, or remove ${addOn} from keep.`,
     }),
   },
+  osdsIgnorePlacement: {
+    ...REFUSAL,
+    words: ({ cluster, taint }: { cluster: string; taint: string }) => ({
+      message: `CephCluster ${cluster} sets onlyApplyOSDPlacement, so its OSDs on PersistentVolumeClaims take tolerations only from their device set, which berth does not change. These OSDs do not tolerate ${taint}`,
+      cure: "Add the toleration to placement.tolerations of their device set in spec.storage.storageClassDeviceSets, and to preparePlacement if it has one. Run pulumi up again once Rook has restarted them.",
+    }),
+  },
   disksAtRisk: {
     ...REFUSAL,
     words: ({ addOn }: { addOn: string }) => ({

@@ -1,10 +1,10 @@
 import { valueAt } from "../../../base/json.ts";
 import type { NodeChange } from "../../../core/guards/node-changes.ts";
 import type { Finding } from "../../../core/report/finding.ts";
-import { objectSubject } from "../../../core/report/subject.ts";
+import { objectSubject, workloadSubject } from "../../../core/report/subject.ts";
 import { fullName, namespaceOf, type Workload } from "../../../kube/objects.ts";
 import { wantsNode } from "../../../kube/scheduling.ts";
-import { tolerates } from "../../../kube/taints.ts";
+import { taintText, tolerates } from "../../../kube/taints.ts";
 import type { PoolWithNodes } from "../../pools/index.ts";
 import { nodesByBlockingTaint } from "../coverage.ts";
 import { shifted } from "../shift.ts";
@@ -41,6 +41,25 @@ function findGaps(route: Planned, members: readonly PoolWithNodes[]): Findings {
     );
 }
 
+/** Those that cannot run on the pool anyway need no toleration. */
+function findOsdsOutOfReach(
+  { osdsOnClaims = [], pools, object }: Planned,
+  members: readonly PoolWithNodes[],
+): Findings {
+  return members
+    .filter(({ pool }) => pools.includes(pool))
+    .flatMap(({ pool, nodes }) =>
+      taintsOf(pool).flatMap((taint) => {
+        const shutOut = osdsOnClaims.filter(
+          ({ spec: { template } }) =>
+            !tolerates(template.spec.tolerations, taint) && nodes.some((node) => wantsNode(template.spec, node)),
+        );
+        const values = { cluster: fullName(object), taint: taintText(taint) };
+        return about(shutOut.map(workloadSubject), "osdsIgnorePlacement", values);
+      }),
+    );
+}
+
 /** What a change of its list does beyond restarting its workloads. A destroy is told of it too. */
 export function findHarm(route: Planned): Findings {
   return route.isChange || (route.lags && isLacking(route)) ? (route.hazards ?? []) : [];
@@ -51,7 +70,12 @@ export function findHazards(
   members: readonly PoolWithNodes[],
   changes: readonly NodeChange[],
 ): Findings {
-  return [...findUnmanaged(route), ...findDisksAtRisk(route, members, changes), ...findGaps(route, members)];
+  return [
+    ...findUnmanaged(route),
+    ...findDisksAtRisk(route, members, changes),
+    ...findGaps(route, members),
+    ...findOsdsOutOfReach(route, members),
+  ];
 }
 
 function unknownOperator(daemonSet: Workload): Finding<KeptCode> {

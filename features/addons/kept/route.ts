@@ -35,6 +35,8 @@ export interface Route extends Found, Quirks {
   barePods?: LabelSelector;
   /** For `takesDisks`: where it looks for disks, if that is not where its workloads run. */
   diskPlacements?: PodSpec[];
+  /** A CephCluster's OSDs that ignore this list, and read one that berth cannot write to. */
+  osdsOnClaims?: KindedWorkload[];
   /** Other defaults that berth switches off by making a block, and so must restate. */
   scaffolding?: Record<Slot, Entries>;
   /** What a reader has to know if the list changes. */

@@ -7,7 +7,8 @@ import { readOdfNamespaces } from "../odf/index.ts";
 import { fromSettings } from "./custom.ts";
 import { addOnOf } from "./names.ts";
 import { type Found, keyOf, type Reader } from "../reader.ts";
-import { ROOK, ROOK_CEPH } from "./rook.ts";
+import { ROOK } from "./rook.ts";
+import { ROOK_CEPH } from "./rook-ceph.ts";
 import { type Keepable, type Route, templateRoute } from "./route.ts";
 import { hasOperator } from "../workloads.ts";
 

@@ -7,7 +7,8 @@ import { restating } from "../entries.ts";
 import { keepsOldPods } from "../workloads.ts";
 import { about } from "./findings.ts";
 import { LONGHORN } from "./longhorn.ts";
-import { ROOK, ROOK_CEPH } from "./rook.ts";
+import { ROOK } from "./rook.ts";
+import { ROOK_CEPH } from "./rook-ceph.ts";
 import type { Keepable, Route } from "./route.ts";
 import { fromRows, labelled, type Row } from "./rows.ts";
 

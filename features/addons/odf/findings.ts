@@ -23,6 +23,10 @@ const unfinished = ({ namespace, lacks }: { namespace: string; lacks: Lack }): {
   cure: "Run pulumi up again once it exists, so that berth can add its tolerations.",
 });
 
+function problemsText(problems: readonly string[]): string {
+  return problems.length > 0 ? ` (${listNames(problems, 5)})` : "";
+}
+
 export const ODF_FINDINGS = {
   odfNotFound: {
     ...REFUSAL,
@@ -93,8 +97,16 @@ export const ODF_FINDINGS = {
   cephIsUnhealthy: {
     ...WARNING,
     words: ({ health, problems }: { health: string; problems: string[] }) => ({
-      message: `This change restarts Ceph's daemons, and Ceph is at ${health}${problems.length > 0 ? ` (${listNames(problems, 5)})` : ""}.`,
+      message: `This change restarts Ceph's daemons, and Ceph is at ${health}${problemsText(problems)}.`,
       cure: "Wait for HEALTH_OK if you can: data that has too few copies is unavailable while a daemon restarts, and the restarts may stall.",
+    }),
+  },
+  cephIsFailing: {
+    ...REFUSAL,
+    consent: "stranding",
+    words: ({ problems }: { problems: string[] }) => ({
+      message: `This change restarts Ceph's daemons. A restart can stop the last working copy of some data, which is lost if the daemon does not come back, because Ceph is at HEALTH_ERR${problemsText(problems)} in`,
+      cure: "Repair Ceph first, unless a missing toleration is the cause of the error.",
     }),
   },
   cephHealthUnknown: {

@@ -1,9 +1,19 @@
 import type { OverlayCode } from "../../../core/overlay/findings.ts";
 import { type Catalog, type CodeOf, makersOf } from "../../../core/report/finding.ts";
+import { nameSubject, type Subject } from "../../../core/report/subject.ts";
+import { fullName, type Workload } from "../../../kube/objects.ts";
 
 const REFUSAL = { level: "refusal", topic: "services" } as const;
 const WARNING = { level: "warning", topic: "services" } as const;
 const LOSS = { level: "refusal", topic: "evictions", consent: "evictions" } as const;
+
+const BY_NAME = "Consent to lose data must name each workload in full.";
+
+/** Consent to evictions in general is no consent to lose this workload's data. */
+export function losingData(workload: Workload): Subject {
+  const name = fullName(workload);
+  return { ...nameSubject(name), target: { name, losesData: true } };
+}
 
 export const SERVICE_FINDINGS = {
   serviceNotFound: {
@@ -74,14 +84,14 @@ export const SERVICE_FINDINGS = {
     words: () => ({
       message:
         "These monitoring workloads have no persistent volume, so their restart loses the metrics and silences that they hold",
-      cure: "To keep their data from now on, add a volumeClaimTemplate for each to monitoring's ConfigMap.",
+      cure: `To keep their data from now on, add a volumeClaimTemplate for each to monitoring's ConfigMap. ${BY_NAME}`,
     }),
   },
   registryLosesImages: {
     ...LOSS,
     words: () => ({
       message: "The registry stores its images in an emptyDir, so they are lost when this workload restarts",
-      cure: "Configure persistent storage for the registry first, or push the images again afterwards.",
+      cure: `Configure persistent storage for the registry first, or push the images again afterwards. ${BY_NAME}`,
     }),
   },
   serviceGoesDown: {

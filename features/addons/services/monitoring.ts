@@ -1,9 +1,8 @@
 import type { KindedWorkload } from "../../../core/guards/forecast.ts";
-import { workloadSubject } from "../../../core/report/subject.ts";
 import { CONFIG_MAPS, STATEFUL_SETS, within } from "../../../kube/collections.ts";
 import { nameOf, type Toleration } from "../../../kube/objects.ts";
 import { ROLE_PREFIX } from "../../../kube/well-known.ts";
-import { about } from "./findings.ts";
+import { about, losingData } from "./findings.ts";
 import { fieldsIn, LINUX, type Route, type Row } from "./service.ts";
 
 export const MASTER = `${ROLE_PREFIX}master`;
@@ -52,7 +51,7 @@ function routeOf(name: string, key: string, all: readonly KindedWorkload[]): Rou
       ...fieldsIn("data", FILE, key),
       workloads,
       defaults: { nodeSelector: LINUX, tolerations },
-      hazards: about(volatile.map(workloadSubject), "monitoringLosesData"),
+      hazards: about(volatile.map(losingData), "monitoringLosesData"),
     },
   ];
 }

@@ -1,10 +1,9 @@
 import { type Json, valueAt } from "../../../base/json.ts";
 import { slotOf } from "../../../base/slot.ts";
-import { workloadSubject } from "../../../core/report/subject.ts";
 import { collection, within } from "../../../kube/collections.ts";
 import type { SpreadConstraint } from "../../../kube/objects.ts";
 import { HOSTNAME_LABEL, ROLE_PREFIX, ZONE_LABEL } from "../../../kube/well-known.ts";
-import { about } from "./findings.ts";
+import { about, losingData } from "./findings.ts";
 import { MASTER, MONITORING, USER_WORKLOAD_MONITORING } from "./monitoring.ts";
 import { fieldsIn, LINUX, type Row } from "./service.ts";
 
@@ -58,7 +57,7 @@ const REGISTRY: Row = {
           const stated = valueAt(after, SPREAD) as SpreadConstraint[] | undefined;
           return { topologySpreadConstraints: stated ?? (valueAt(after, fields.selector) ? undefined : byDefault) };
         },
-        hazards: about(hasNoStorage ? workloads.map(workloadSubject) : [], "registryLosesImages"),
+        hazards: about(hasNoStorage ? workloads.map(losingData) : [], "registryLosesImages"),
       },
     ];
   },

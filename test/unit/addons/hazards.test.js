@@ -95,6 +95,12 @@ describe("keep, on stand-in operators in memory,", () => {
     assert.deepEqual(world.writes, ["update Node infra-1", "update Node infra-2"]);
   });
 
+  it("suggests only keepOff for the ingress canary", async () => {
+    const { text } = await start(["router"]).stack.preview(keeping([]));
+    assert.match(text, /keepOff: \[openshift-ingress-canary\/ingress-canary\].* no setting for tolerations/);
+    assert.doesNotMatch(text, /keep: |tolerations: \[/);
+  });
+
   it("refuses an add-on of the stack's own whose object is not there", async () => {
     const scanner = { ...SCANNER, object: { ...SCANNER.object, name: "typo" } };
     await assertRefused(start(["scanner"]), { ...keeping("scanner"), addons: { scanner } }, /no Scanner typo of/);
@@ -178,16 +184,22 @@ describe("keep, on stand-in operators in memory,", () => {
     assert.ok(isTainted(world));
   });
 
-  it("reads no pods while the operator passes nothing on, and no CSINodes where each plugin has a CSIDriver", async () => {
+  it("lists no nodes or pods while it waits for an operator, and no CSINodes once nothing changes", async () => {
     const world = addOnWorld(["hpe-csi"]);
     const kinds = new Set();
-    const list = (from, options) => (kinds.add(from.kind), world.api.list(from, options));
+    function list(from, options) {
+      if (world.writes.length > 0) kinds.add(from.kind);
+      return world.api.list(from, options);
+    }
     const stack = stackOn({ ...world.api, list });
     world.pause();
-    const settings = keeping("storage", [], { tolerate: TAINT });
-    await assert.rejects(stack.up(settings, AT_ONCE), /its operator has not passed on/);
+    await assert.rejects(stack.up(keeping("storage"), AT_ONCE), /its operator has not passed on/);
+    assert.deepEqual([...kinds], ["DaemonSet"]);
+
+    world.resume();
+    await stack.up(keeping("storage"));
     kinds.clear();
-    await assert.rejects(stack.up(settings, { ...AT_ONCE, isResuming: true }), /its operator has not passed on/);
+    await stack.preview(keeping("storage"));
     assert.deepEqual(
       ["CSIDriver", "CSINode", "Pod"].filter((kind) => kinds.has(kind)),
       ["CSIDriver"],
@@ -336,11 +348,60 @@ describe("keep, on stand-in operators in memory,", () => {
     });
   });
 
-  it("warns before it restarts the daemons of a Ceph that is not healthy", async () => {
-    const { world, stack } = start(["rook"]);
-    world.edit("CephCluster", "rook-ceph", { status: { ceph: { health: "HEALTH_ERR" } } });
-    assert.match((await stack.preview(keeping("rook-ceph"))).text, /Ceph is at HEALTH_ERR/);
+  it("restarts the daemons of a Ceph at HEALTH_WARN with a warning, and at HEALTH_ERR only with consent", async () => {
+    const started = start(["rook"]);
+    const { world, stack } = started;
+    const setHealth = (health) => world.edit("CephCluster", "rook-ceph", { status: { ceph: { health } } });
+    setHealth("HEALTH_WARN");
+    const { findings } = await stack.preview(keeping("rook-ceph"));
+    assert.equal(findings.find(({ code }) => code === "cephIsUnhealthy").level, "warning");
+
+    setHealth("HEALTH_ERR");
     assert.doesNotMatch((await stack.preview(keeping("rook"))).text, /HEALTH_ERR/);
+    await assertRefused(started, keeping("rook-ceph"), /Ceph is at HEALTH_ERR[^]*stranding:CephCluster\/rook-ceph/);
+    await stack.up(keeping("rook-ceph"), { allow: "stranding:CephCluster/rook-ceph", ...AT_ONCE });
+    await assert.rejects(stack.destroy(), /HEALTH_ERR/);
+  });
+
+  describe("for a Ceph with onlyApplyOSDPlacement", () => {
+    function startWith(storage) {
+      const { world } = start(["rook"]);
+      world.edit("CephCluster", "rook-ceph", { spec: { storage: { onlyApplyOSDPlacement: true, ...storage } } });
+      return { world, stack: stackOn(world.api), original: world.snapshot() };
+    }
+    const keysWritten = (world) => Object.keys(world.find("CephCluster").spec.placement).sort();
+
+    it("reaches OSDs on hosts and the Jobs that prepare them by their own keys, and undoes that", async () => {
+      const { world, stack, original } = startWith({});
+      await stack.up(keeping("rook-ceph"), AT_ONCE);
+      assert.deepEqual(keysWritten(world), ["all", "osd", "prepareosd"]);
+      assert.deepEqual([keysOf(world, "rook-ceph/rook-ceph-osd-0"), isTainted(world)], [["dedicated"], true]);
+      assert.deepEqual((await stack.preview(keeping("rook-ceph"))).changes, []);
+      assert.deepEqual((await stack.destroy(AT_ONCE)).warnings, []);
+      assert.deepEqual(world.snapshot(), original);
+    });
+
+    it("opens no node outside the pool whose disks only the prepare Jobs' placement has protected", async () => {
+      const started = startWith({});
+      started.world.edit("Node", "worker-1", { spec: { taints: [TAINT] } });
+      started.world.edit("CephCluster", "rook-ceph", { spec: { placement: { all: { tolerations: [TOLERATION] } } } });
+      await assertRefused(started, keeping("rook-ceph"), /could take the blank disks .*: worker-1\./);
+    });
+
+    it("refuses at once for OSDs on claims in the pool, until their device set has the toleration", async () => {
+      const started = startWith({ useAllNodes: false, storageClassDeviceSets: [{}] });
+      const { world, stack } = started;
+      for (const id of [0, 1, 2])
+        world.edit("Deployment", `rook-ceph-osd-${id}`, { metadata: { labels: { "ceph.rook.io/pvc": `data-${id}` } } });
+      const node = world.find("Deployment", "rook-ceph-osd-0").spec.template.spec.nodeSelector;
+      const onItsNode = keeping("rook-ceph", undefined, { selector: node });
+      await assertRefused(started, onItsNode, /onlyApplyOSDPlacement.*tolerate dedicated\S+: rook-ceph-osd-0\./);
+
+      const storageClassDeviceSets = [{ placement: { tolerations: [TOLERATION] } }];
+      world.edit("CephCluster", "rook-ceph", { spec: { storage: { storageClassDeviceSets } } });
+      await stack.up(onItsNode, AT_ONCE);
+      assert.deepEqual(keysWritten(world), ["all"]);
+    });
   });
 
   it("ends an undo only once the operator has taken it up, so that the next up sees no default in it", async () => {

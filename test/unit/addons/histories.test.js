@@ -4,6 +4,7 @@ import { DEFAULT_NODES } from "../../../sandbox/cluster/nodes.ts";
 import { addOnWorld } from "../../support/addon-world.js";
 import { stackOn } from "../../support/in-process.js";
 import { INFRA, SCANNER } from "../../support/kept-add-ons.js";
+import { EVICTIONS_AND_LOSSES } from "../../support/services.js";
 
 const NODES = DEFAULT_NODES.filter(({ name }) => /^(infra|worker|gpu)-[12]$/.test(name)).map((node) => ({
   ...node,
@@ -23,7 +24,7 @@ const DAEMON_SETS = {
   scanner: "scanner-system/scanner-agent",
 };
 const POOLS = [{ selector: INFRA }, { nodes: "gpu-1" }];
-const OPTIONS = { allow: ["evictions", "leftovers"], stallMs: 0 };
+const OPTIONS = { allow: [...EVICTIONS_AND_LOSSES, "leftovers"], stallMs: 0 };
 
 const step = fc.record({
   stack: fc.nat(1),

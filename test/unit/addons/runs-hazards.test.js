@@ -120,12 +120,17 @@ describe("a service is not moved, whatever the consent,", () => {
 describe("the harm of moving a service", () => {
   const codesOf = async (world, settings) => (await stackOn(world.api).preview(settings)).codes;
 
-  it("needs consent where monitoring has no volume, on the way back too", async () => {
+  it("needs consent by name where monitoring has no volume, on the way back too", async () => {
     const config = "prometheusK8s: { volumeClaimTemplate: { spec: {} } }";
     const stack = stackOn(addOnWorld([{ name: "monitoring", config }]).api);
-    const loss = { code: "refused", message: /loses the metrics and silences that they hold: alertmanager-main\./ };
+    const loss = {
+      code: "refused",
+      message: /loses the metrics and silences that they hold: \S+\/alertmanager-main\./,
+    };
     await assert.rejects(stack.up(running("monitoring")), loss);
-    await stack.up(running("monitoring"), { allow: "evictions" });
+    for (const allow of ["evictions", "evictions:*/*", "evictions:openshift-monitoring/*"])
+      await assert.rejects(stack.up(running("monitoring"), { allow }), loss);
+    await stack.up(running("monitoring"), { allow: "evictions:openshift-monitoring/alertmanager-main" });
     assert.deepEqual((await stack.preview(running("monitoring"))).codes, []);
     await assert.rejects(stack.destroy(), loss);
   });
@@ -133,7 +138,7 @@ describe("the harm of moving a service", () => {
   it("needs consent where the registry has no lasting storage", () =>
     assert.rejects(
       stackOn(addOnWorld([{ name: "registry", storage: { emptyDir: {} } }]).api).up(running("registry")),
-      /images in an emptyDir[^]*BERTH_ALLOW=evictions/,
+      /images in an emptyDir[^]*BERTH_ALLOW=evictions:openshift-image-registry\/image-registry /,
     ));
 
   it("is told where a load balancer has to follow, where it goes down, and where its rollout can stall", async () => {

@@ -5,9 +5,9 @@ import { readLedgerHolders } from "../../../programs/cli/release/claims.ts";
 import { addOnWorld } from "../../support/addon-world.js";
 import { stackOn } from "../../support/in-process.js";
 import { INFRA } from "../../support/kept-add-ons.js";
-import { app, running, whereabouts } from "../../support/services.js";
+import { EVICTIONS_AND_LOSSES, app, running, whereabouts } from "../../support/services.js";
 
-const OPTIONS = { allow: "evictions", stallMs: 0 };
+const OPTIONS = { allow: EVICTIONS_AND_LOSSES, stallMs: 0 };
 const WORKER = "node-role.kubernetes.io/worker";
 const ROUTER = "openshift-ingress/router-default";
 const [ON_INFRA, ON_WORKERS] = ["infra", "worker"].map((role) => [`${role}-1`, `${role}-2`]);

@@ -4,9 +4,9 @@ import { DEFAULT_NODES } from "../../../sandbox/cluster/nodes.ts";
 import { addOnWorld } from "../../support/addon-world.js";
 import { stackOn } from "../../support/in-process.js";
 import { INFRA } from "../../support/kept-add-ons.js";
-import { app, running, whereabouts } from "../../support/services.js";
+import { EVICTIONS_AND_LOSSES, app, running, whereabouts } from "../../support/services.js";
 
-const OPTIONS = { allow: "evictions", stallMs: 0 };
+const OPTIONS = { allow: EVICTIONS_AND_LOSSES, stallMs: 0 };
 const LINUX = { "kubernetes.io/os": "linux" };
 const [WORKER, MASTER] = ["worker", "master"].map((role) => `node-role.kubernetes.io/${role}`);
 const DEDICATED = { key: "dedicated", operator: "Equal", value: "infra", effect: "NoExecute" };

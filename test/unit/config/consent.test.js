@@ -45,6 +45,14 @@ describe("narrowed consent", () => {
     assert.deepEqual(fromEnvironment("STRANDING evictions:shop/cart,reboots:a+b-*, leftovers"), grants);
   });
 
+  it("has to spell out a workload that would lose its data, also beside consent that is not narrowed", () => {
+    const subjects = [{ type: "name", name: "a/db", target: { name: "a/db", losesData: true } }];
+    const loss = { code: "registryLosesImages", level: "refusal", consent: "evictions", values: {}, subjects };
+    const { entries, variable } = withVariable("evictions", () => lineFor([loss], consentForRun([])));
+    assert.deepEqual([entries, variable], ["{evictions: [a/db]}", "'evictions:a/db+*'"]);
+    assert.deepEqual(applyConsent([loss], fromEnvironment(variable.slice(1, -1))).filter(isRefusal), []);
+  });
+
   it("gives nothing where it names nothing, and refuses what is no name", () => {
     assert.deepEqual(grantsOf("[{ reboots: [] }, { evictions: null }]"), []);
     assert.throws(() => grantsOf("{ reboot: a }"), /did you mean "reboots"/);

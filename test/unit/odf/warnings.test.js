@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { ApiError } from "../../../base/errors.ts";
+import { isRefusal } from "../../../core/report/finding.ts";
 import { freshInstall } from "../../../sandbox/stand-ins/odf/fresh-install.ts";
 import { memoryWorld, odfStack } from "../../support/odf-world.js";
 
@@ -33,18 +34,27 @@ describe("a pool that is to host ODF", () => {
   });
 
   it("gets a warning if that restarts the daemons of a Ceph that is not healthy", async () => {
-    const world = worldWithCeph(() => [ceph("HEALTH_ERR")]);
+    const world = worldWithCeph(() => [ceph("HEALTH_WARN")]);
     assert.deepEqual(await warnings(world, { pools: pools("host") }), [
-      ["cephIsUnhealthy", { health: "HEALTH_ERR", problems: ["2 osds down"] }],
+      ["cephIsUnhealthy", { health: "HEALTH_WARN", problems: ["2 osds down"] }],
     ]);
     assert.deepEqual(await warnings(world, { pools: pools("mount") }), []);
     await odfStack(world).up({ pools: pools("host") });
     assert.deepEqual(await warnings(world, { pools: pools("host") }), []);
   });
 
+  it("is refused if that restarts the daemons of a Ceph at HEALTH_ERR", async () => {
+    const stack = odfStack(worldWithCeph(() => [ceph("HEALTH_ERR")]));
+    const refusals = async (odf) => (await stack.plan({ pools: pools(odf) })).findings.filter(isRefusal);
+    const [{ code, consent, values }] = await refusals("host");
+    assert.deepEqual([code, consent, values], ["cephIsFailing", "stranding", { problems: ["2 osds down"] }]);
+    assert.deepEqual(await refusals("mount"), []);
+  });
+
   it("gets none for a healthy Ceph, or for another than ODF's", async () => {
     const world = worldWithCeph(() => [ceph("HEALTH_OK"), ceph("HEALTH_ERR", "rook-ceph")]);
     assert.deepEqual(await warnings(world, { pools: pools("host") }), []);
+    await odfStack(world).up({ pools: pools("host") });
   });
 
   it("is told if Ceph's health may not be read", async () => {
