@@ -109,6 +109,14 @@ export const KEPT_FINDINGS = {
       cure: `Add to berth:pools.${pool}: tolerate: ["${taint}"]`,
     }),
   },
+  defaultTolerationLost: {
+    level: "warning",
+    topic: "daemonsets",
+    words: ({ addOn, daemonSet }: { addOn: string; daemonSet: string }) => ({
+      message: `Any toleration in the settings of ${addOn} replaces the default ones of DaemonSet ${daemonSet}, so it will no longer be scheduled on these tainted nodes`,
+      cure: `If it is needed there, put the nodes in a pool with keep: [${addOn}], and list their taints under tolerate.`,
+    }),
+  },
   addOnRestarts: {
     level: "note",
     topic: "restarts",

@@ -1,15 +1,16 @@
 import { valueAt } from "../../../base/json.ts";
 import type { NodeChange } from "../../../core/guards/node-changes.ts";
 import type { Finding } from "../../../core/report/finding.ts";
-import { objectSubject, workloadSubject } from "../../../core/report/subject.ts";
+import { nodeSubject, objectSubject, workloadSubject } from "../../../core/report/subject.ts";
 import { fullName, namespaceOf, type Workload } from "../../../kube/objects.ts";
-import { wantsNode } from "../../../kube/scheduling.ts";
+import { fits, wantsNode } from "../../../kube/scheduling.ts";
 import { taintText, tolerates } from "../../../kube/taints.ts";
 import type { PoolWithNodes } from "../../pools/index.ts";
 import { nodesByBlockingTaint } from "../coverage.ts";
 import { shifted } from "../shift.ts";
 import { isIngressCanary, isUnmanaged, lackedBy } from "../workloads.ts";
 import { findDisksAtRisk } from "./disks.ts";
+import { defaultsOf } from "./entries.ts";
 import { about, finding, type KeptCode } from "./findings.ts";
 import type { Planned } from "./forecast.ts";
 import { addOnOf, addOnsWith, type KeepConfig, names, STORAGE } from "./names.ts";
@@ -39,6 +40,17 @@ function findGaps(route: Planned, members: readonly PoolWithNodes[]): Findings {
         about(nodes, "taintBlocksAddOn", { addOn: route.addOn, pool: member.pool.name, taint }),
       ),
     );
+}
+
+/** The nodes that a DaemonSet leaves, because its new list replaces a default that berth cannot restate. */
+function findLostNodes(route: Planned, changes: readonly NodeChange[]): Findings {
+  if (route.added.length === 0 || defaultsOf(route).lost.length === 0) return [];
+  return route.workloads.flatMap((workload) => {
+    const now = workload.spec.template.spec;
+    const next = shifted(now, route);
+    const nodes = changes.flatMap(({ after }) => (fits(now, after) && !fits(next, after) ? nodeSubject(after) : []));
+    return about(nodes, "defaultTolerationLost", { addOn: route.addOn, daemonSet: fullName(workload) });
+  });
 }
 
 /** Those that cannot run on the pool anyway need no toleration. */
@@ -73,6 +85,7 @@ export function findHazards(
   return [
     ...findUnmanaged(route),
     ...findDisksAtRisk(route, members, changes),
+    ...findLostNodes(route, changes),
     ...findGaps(route, members),
     ...findOsdsOutOfReach(route, members),
   ];

@@ -137,6 +137,20 @@ describe("keep, on stand-in operators in memory,", () => {
     assert.deepEqual(effects.sort(), ["NoExecute", "NoSchedule"]);
   });
 
+  it("names the nodes that a network add-on leaves, whose default toleration cannot be restated", async () => {
+    const ownerReferences = [{ kind: "NetworkAddonsConfig", name: "cluster" }];
+    const older = daemonSet(
+      "network/older",
+      { ownerReferences },
+      { tolerations: [{ operator: "Exists", effect: "NoSchedule" }] },
+    );
+    const { stack } = start(["virtualization"], { nodes: tainting(/worker-1/), objects: [older] });
+    const settings = keeping("virtualization", "mine:NoSchedule");
+    assert.match((await stack.preview(settings)).text, /replaces the default ones of DaemonSet .*nodes: .*worker-1/);
+    const other = { nodes: "worker-1", tolerate: TAINT, keep: "virtualization" };
+    assert.doesNotMatch((await stack.preview({ pools: { ...settings.pools, other } })).text, /replaces .*worker-1/);
+  });
+
   it("keeps a restated default for as long as a second stack, or somebody's own toleration, needs it", async () => {
     const { world, stack } = start(["dns"]);
     const second = stackOn(world.api, "berth/second");
