@@ -7,6 +7,7 @@ import type { Finding } from "../core/report/finding.ts";
 import { findUnreviewedChanges } from "../core/reviewed/changes.ts";
 import { assertNoSafetyCheckSkipped, Checks } from "../core/steps/checks.ts";
 import { enforce, Refusal, refusalsIn } from "../core/steps/enforce.ts";
+import { withProgress } from "../core/steps/progress.ts";
 import type { Run } from "../core/steps/run.ts";
 import { ADD_ONS, type AnyAddOn } from "../features/addons/index.ts";
 import { deployKeeper, restrainKeeper, settleKeeper } from "../features/keeper/index.ts";
@@ -56,7 +57,7 @@ function poolsAfter({ goal, pools }: Plan, changes: readonly NodeChange[]): Pool
 }
 
 /** Runs the guards once more, on the cluster as it is now, for what is left of the plan. Gives the nodes that it read. */
-async function checkAgain(plan: Plan, rewrite: Rewrite<Node>, refusal: string, run: Run): Promise<Node[]> {
+async function runGuards(plan: Plan, rewrite: Rewrite<Node>, refusal: string, run: Run): Promise<Node[]> {
   const { goal, strayTaints } = plan;
   const checks = new Checks();
   const snapshot = await readSnapshot(run.api, goal, checks);
@@ -67,6 +68,10 @@ async function checkAgain(plan: Plan, rewrite: Rewrite<Node>, refusal: string, r
   assertNoSafetyCheckSkipped(checks.skipped);
   enforce(assessImpact(impact), refusal, run.stack);
   return snapshot.nodes;
+}
+
+function checkAgain(plan: Plan, rewrite: Rewrite<Node>, refusal: string, run: Run): Promise<Node[]> {
+  return withProgress("Checking the cluster again", runGuards(plan, rewrite, refusal, run), run.progress);
 }
 
 /** Gives the add-ons their tolerations, and waits until those hold. Tells whether there was anything to wait for. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../base/errors.ts";
 import { listNames } from "../../base/text.ts";
+import { withProgress } from "./progress.ts";
 import type { Run } from "./run.ts";
 
 export interface Wait {
@@ -27,7 +28,8 @@ export async function waitFor(
   const started = Date.now();
   let [fewest, lastProgress, shown] = [Infinity, started, ""];
   let done = Infinity;
-  for (let left = await outstanding(); left.length > 0; left = await outstanding()) {
+  const first = await withProgress(`Waiting for ${what}`, outstanding(), run.progress);
+  for (let left = first; left.length > 0; left = await outstanding()) {
     if (left.length < fewest) [fewest, lastProgress] = [left.length, Date.now()];
     const doneNow = headway?.() ?? 0;
     if (doneNow > done) lastProgress = Date.now();

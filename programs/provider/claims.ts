@@ -79,7 +79,8 @@ export async function checkClaims(urn: string, olds: Wire, news: Wire, operation
   const isEarly = hasUnknowns(awaited);
   let messages = operation.messages(urn, secrets);
   try {
-    const planned = await plan(args, before, secrets, operation).catch(async (error: unknown) => {
+    const planning = messages.whilePlanning(plan(args, before, secrets, operation));
+    const planned = await planning.catch(async (error: unknown) => {
       if (isEarly && hasCode(error, "kubeconfig", "unreachable", "credentials")) return undefined;
       const isRefused = hasCode(error, "refused", "wrongCluster");
       await fileReport({ ...filed, changes: [], findings: [], error: messageOf(error), isRefused });

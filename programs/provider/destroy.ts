@@ -31,7 +31,7 @@ export async function destroy(
     const api = await reconnect(urn, remembered, operation);
     if (api !== operation.connections.to(cluster))
       await messages.note("The credentials in state no longer lead to the cluster, so berth uses others that do.");
-    const planned = await planDestroy(api, stack, inventory, parts);
+    const planned = await messages.whilePlanning(planDestroy(api, stack, inventory, parts));
     messages = operation.messages(urn, planned.plan.secrets);
     refuseIfUnsafe(planned.plan);
     await messages.warn(planned.plan.findings);

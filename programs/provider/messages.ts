@@ -6,6 +6,7 @@ import { groupChanges } from "../../core/report/groups.ts";
 import { type Redact, redactor, type Secrets } from "../../core/report/redact.ts";
 import { findingText, groupText } from "../../core/report/text.ts";
 import { Refusal } from "../../core/steps/enforce.ts";
+import { withProgress } from "../../core/steps/progress.ts";
 import { inWords } from "../../planner/findings.ts";
 import { logAs } from "./sdk.ts";
 
@@ -42,6 +43,11 @@ export class Messages {
 
   progress(message: string): Promise<void> {
     return logAs(this.#urn, "status", printableLines(this.#redact(message)));
+  }
+
+  /** On a large cluster, a plan takes many seconds to read. */
+  whilePlanning<T>(planning: Promise<T>): Promise<T> {
+    return withProgress("Reading the cluster and checking the change", planning, (line) => this.progress(line));
   }
 
   /** The engine shows only an error's message, so a bug has to carry its stack trace there. */
