@@ -102,7 +102,7 @@ export async function readClusterState(
 ): Promise<ClusterState> {
   const [listed, csiNodes = [], [namespaces = [], schedulers = []] = []] = await Promise.all([
     checks.required("the check for pods that would be evicted or lose their storage", readPods(api)),
-    checks.required("the check of the nodes' storage drivers", api.list<CsiNode>(CSI_NODES)),
+    checks.required("the check of the nodes' storage drivers", checks.listOnce<CsiNode>(api, CSI_NODES)),
     checks.required(
       "the check of default node selectors",
       Promise.all([api.list(NAMESPACES), api.list<SchedulerConfig>(SCHEDULERS)]),

@@ -1,5 +1,8 @@
+import { cached } from "../../base/cache.ts";
 import { UserError } from "../../base/errors.ts";
-import { unlessForbidden } from "../../kube/api.ts";
+import { type KubeApi, unlessForbidden } from "../../kube/api.ts";
+import { type Collection, pathOf } from "../../kube/collections.ts";
+import type { KubeObject } from "../../kube/objects.ts";
 import { howToGrant } from "../../kube/permissions.ts";
 import { type Catalog, type CodeOf, type Finding, makersOf, type Words } from "../report/finding.ts";
 
@@ -30,6 +33,12 @@ const { finding } = makersOf(CHECK_FINDINGS);
 /** Awaits reads that only a check needs. Without the permission each gives nothing, and the check is noted as skipped. */
 export class Checks {
   readonly skipped: Finding<CheckCode>[] = [];
+  readonly #lists = new Map<string, Promise<KubeObject[]>>();
+
+  /** A list that several parts of one plan need. Each new look at the cluster has new `Checks`, and so a new list. */
+  listOnce<T extends KubeObject>(api: KubeApi, source: Collection): Promise<readonly T[]> {
+    return cached(this.#lists, pathOf(source), () => api.list(source)) as Promise<T[]>;
+  }
 
   /** For a check that any run can do without. */
   optional<T>(check: string, reading: Promise<T>, manifest = READER): Promise<T | undefined> {

@@ -14,8 +14,8 @@ export interface StorageObjects {
 /** What the identity may not read is empty, and noted in `checks`. */
 export async function readStorageObjects(api: KubeApi, checks: Checks): Promise<StorageObjects> {
   const [daemonSets = [], csiDrivers = []] = await Promise.all([
-    checks.required("the check of DaemonSets", api.list<Workload>(DAEMON_SETS)),
-    checks.required("the search for CSI drivers", api.list(CSI_DRIVERS)),
+    checks.required("the check of DaemonSets", checks.listOnce<Workload>(api, DAEMON_SETS)),
+    checks.required("the search for CSI drivers", checks.listOnce(api, CSI_DRIVERS)),
   ]);
   return { daemonSets, csiDrivers: csiDrivers.map(nameOf) };
 }

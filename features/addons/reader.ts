@@ -2,6 +2,7 @@ import { cached } from "../../base/cache.ts";
 import type { KindedWorkload } from "../../core/guards/forecast.ts";
 import { listSource } from "../../core/overlay/apply.ts";
 import type { Source } from "../../core/overlay/plan.ts";
+import { Checks } from "../../core/steps/checks.ts";
 import { type KubeApi, unlessMissing } from "../../kube/api.ts";
 import { collection, groupOf, isCustomGroup, pathOf } from "../../kube/collections.ts";
 import { type KubeObject, nameOf, type Workload } from "../../kube/objects.ts";
@@ -28,11 +29,13 @@ export function kinded({ source, object }: Found<Workload>): KindedWorkload {
 /** Reads each kind once, however many add-ons ask for it, so that all of them see the same objects. */
 export class Reader {
   readonly api: KubeApi;
+  readonly checks: Checks;
   readonly #lists = new Map<string, Promise<Found[]>>();
   #versions?: Promise<string[]>;
 
-  constructor(api: KubeApi) {
+  constructor(api: KubeApi, checks = new Checks()) {
     this.api = api;
+    this.checks = checks;
   }
 
   /** Those that the cluster serves. Of several versions of one kind, only the first. */
@@ -48,7 +51,9 @@ export class Reader {
   async list<T extends KubeObject>(...sources: Source[]): Promise<Found<T>[]> {
     const lists = (await this.served(sources)).map((source) =>
       cached(this.#lists, `${pathOf(source)} ${source.only ?? ""}`, async () =>
-        (await listSource(this.api, source)).map((object) => foundIn(source, object)),
+        (await (source.only ? listSource(this.api, source) : this.checks.listOnce(this.api, source))).map((object) =>
+          foundIn(source, object),
+        ),
       ),
     );
     return (await Promise.all(lists)).flat() as Found<T>[];

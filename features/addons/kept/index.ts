@@ -13,7 +13,7 @@ import { type KeptSnapshot, keptSources, readKept } from "./read.ts";
 export const KEPT: AddOn<KeepConfig, KeptCode, KeptSnapshot, KeptWait> = {
   part: PART,
   sources: keptSources,
-  read: (api, query) => needing(ADD_ON_ROLES, readKept(api, query)),
+  read: (api, query, checks) => needing(ADD_ON_ROLES, readKept(api, query, checks)),
   plan: planKept,
   untilHeld,
   beforeLift: emptyFirst,

@@ -2,6 +2,7 @@ import type { KindedWorkload } from "../../../core/guards/forecast.ts";
 import type { Claimed } from "../../../core/overlay/claimed.ts";
 import { hasLedger } from "../../../core/overlay/ledger.ts";
 import type { Source } from "../../../core/overlay/plan.ts";
+import { Checks } from "../../../core/steps/checks.ts";
 import { findPlugins, registersPlugin } from "../../../core/storage/index.ts";
 import { type KubeApi, unlessForbidden } from "../../../kube/api.ts";
 import { CSI_DRIVERS, CSI_NODES, DAEMON_SETS } from "../../../kube/collections.ts";
@@ -50,7 +51,7 @@ async function readKnownKinds(reader: Reader, claimed: readonly Claimed[] | unde
 async function findPluginsAmong(
   daemonSets: readonly Workload[],
   csiDrivers: string[],
-  api: KubeApi,
+  { api, checks }: Reader,
 ): Promise<Set<Workload>> {
   function pluginsGiven(csiNodes: readonly CsiNode[]): Set<Workload> {
     const plugins = findPlugins({ daemonSets, csiDrivers }, { csiNodes: byName(csiNodes), claims: new Map() });
@@ -58,7 +59,7 @@ async function findPluginsAmong(
   }
   const plugins = pluginsGiven([]);
   const isAll = daemonSets.every((each) => plugins.has(each) || !registersPlugin(each.spec.template.spec));
-  return isAll ? plugins : pluginsGiven(await api.list<CsiNode>(CSI_NODES));
+  return isAll ? plugins : pluginsGiven(await checks.listOnce<CsiNode>(api, CSI_NODES));
 }
 
 async function readDaemonSets(
@@ -68,22 +69,26 @@ async function readDaemonSets(
 ): Promise<{ daemonSets: KindedWorkload[]; named: KeptSnapshot["named"] }> {
   const [found, drivers] = await Promise.all([
     reader.list<Workload>(DAEMON_SETS),
-    words.includes(STORAGE) ? reader.api.list(CSI_DRIVERS) : undefined,
+    words.includes(STORAGE) ? reader.checks.listOnce(reader.api, CSI_DRIVERS) : undefined,
   ]);
   const daemonSets = found.map(kinded);
-  const plugins = drivers ? await findPluginsAmong(daemonSets, drivers.map(nameOf), reader.api) : new Set();
+  const plugins = drivers ? await findPluginsAmong(daemonSets, drivers.map(nameOf), reader) : new Set();
   const namedBy = (word: string): KindedWorkload[] =>
     daemonSets.filter((daemonSet) => names(word, daemonSet, addOns, (each) => plugins.has(each)));
   return { daemonSets, named: new Map(words.map((word) => [word, namedBy(word)])) };
 }
 
 /** Reads the add-ons that are kept, and those that the stack has written to before. It reads no other. */
-export async function readKept(api: KubeApi, query: AddOnQuery<KeepConfig>): Promise<KeptSnapshot> {
+export async function readKept(
+  api: KubeApi,
+  query: AddOnQuery<KeepConfig>,
+  checks = new Checks(),
+): Promise<KeptSnapshot> {
   const { config, claimed, formerAddOns } = query;
   const words = [...new Set(config.pools.flatMap(({ keep }) => keep))];
   if (words.length === 0 && claimed?.length === 0) return NOTHING;
 
-  const [reader, addOns] = [new Reader(api), addOnsWith(config.addons)];
+  const [reader, addOns] = [new Reader(api, checks), addOnsWith(config.addons)];
   const former = claimed ? formerAddOns : config.addons;
   const [known, own, kept] = await Promise.all([
     readKnownKinds(reader, claimed),
