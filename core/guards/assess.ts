@@ -10,6 +10,7 @@ import { forecastFor } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
 import { findUnmountable } from "./mounts.ts";
 import { playMoves } from "./moves.ts";
+import { serversOf } from "./plugins.ts";
 import { findReboots } from "./reboots.ts";
 import { findLostPlugins, type Loss, lossesOf } from "./stranding.ts";
 import { findLostTopology, findUnreachableVolumes, findVolumesBehindTaints } from "./volume-labels.ts";
@@ -18,7 +19,8 @@ import { findDisplaced, findStuckWorkloads, outcomesOf, podsThat } from "./workl
 function strandsOn(losses: readonly Loss[]): (daemonSet: Workload, node: string) => boolean {
   const grave = losses.filter(({ users }) => users.length > 0);
   const byNode = Map.groupBy(grave, ({ change }) => nameOf(change.before));
-  return (daemonSet, node) => byNode.get(node)?.some(({ plugin }) => plugin.daemonSet === daemonSet) ?? false;
+  return (daemonSet, node) =>
+    byNode.get(node)?.some(({ plugin }) => "daemonSet" in plugin && plugin.daemonSet === daemonSet) ?? false;
 }
 
 /** What a change of labels, taints and tolerations does to the cluster's pods and volumes, the gravest first. */
@@ -26,12 +28,13 @@ export function assessImpact(given: ImpactInput | undefined): Finding<GuardCode>
   if (!given) return [];
   const { storage, state, forecasts, budgets } = given;
   const plugins = findPlugins(storage, state, (daemonSet) => forecastFor(daemonSet, forecasts)?.driverOf(daemonSet));
-  const { moved: input, findings: unmoved } = playMoves(given, plugins);
-  const [losses, outcomes, evictions] = [lossesOf(input, plugins), outcomesOf(input), evictionsOf(input)];
+  const servers = serversOf(plugins, given);
+  const { moved: input, findings: unmoved } = playMoves(given, servers);
+  const [losses, outcomes, evictions] = [lossesOf(input, servers), outcomesOf(input), evictionsOf(input)];
   return [
     ...unmoved,
     ...findLostPlugins(losses, input),
-    ...findUnmountable(input, plugins, losses, outcomes),
+    ...findUnmountable(input, servers, losses, outcomes),
     ...findUnreachableVolumes(input, podsThat("nowhere", outcomes)),
     ...findLostTopology(input),
     ...findStuckWorkloads(outcomes, input),

@@ -8,7 +8,8 @@ import { type Cause, cureFor, elsewhereText, type Rule, shortageText, whyText } 
 
 export interface Plugin {
   driver: string;
-  daemonSet: string;
+  /** With its kind. */
+  workload: string;
   isInferred: boolean;
 }
 
@@ -22,6 +23,10 @@ const STRANDING = { level: "refusal", topic: "stranding", consent: "stranding" }
 const EVICTIONS = { level: "refusal", topic: "evictions", consent: "evictions" } as const;
 const BUDGETS = { level: "warning", topic: "budgets" } as const;
 const REVERTED = { level: "warning", topic: "reverted" } as const;
+
+const RUNNING_PODS = "These pods could not be scheduled on any node after a restart. On their own node";
+const NEW_TEMPLATE =
+  "These workloads have a new pod template, and its pods could not be scheduled on any node. On the node that suits them today";
 
 const MOST_NODES_NAMED = 5;
 
@@ -51,17 +56,17 @@ export const GUARD_FINDINGS = {
   },
   volumesLosePlugin: {
     ...STRANDING,
-    words: ({ driver, daemonSet, isInferred, ...cause }: Cause & Plugin) => ({
+    words: ({ driver, workload, isInferred, ...cause }: Cause & Plugin) => ({
       message: `The CSI plugin of ${driver} could no longer run on some nodes, because ${whyText(cause, "it")}, and these pods use its volumes`,
       cure:
-        (isInferred ? `No DaemonSet names this driver, and ${daemonSet} may be its plugin. ` : "") +
-        cureFor(cause, `DaemonSet ${daemonSet}`, "Move the pods first"),
+        (isInferred ? `No workload names this driver, and ${workload} may be its plugin. ` : "") +
+        cureFor(cause, workload, "Move the pods first"),
     }),
   },
   workloadsUnschedulable: {
     ...STRANDING,
-    words: ({ elsewhere, ...cause }: Cause & { elsewhere: Rule[] }) => ({
-      message: `These pods could not be scheduled on any node after a restart. On their own node ${whyText(cause, "they")}, and ${elsewhereText(elsewhere)}`,
+    words: ({ elsewhere, hasNewTemplate, ...cause }: Cause & { elsewhere: Rule[]; hasNewTemplate?: boolean }) => ({
+      message: `${hasNewTemplate ? NEW_TEMPLATE : RUNNING_PODS} ${whyText(cause, "they")}, and ${elsewhereText(elsewhere)}`,
       cure: cureFor(cause, "their workloads", "Leave at least one node that they can run on"),
     }),
   },

@@ -1,7 +1,21 @@
-import type { KubeObject, Node, Pod, PodSpec, Workload } from "../../kube/objects.ts";
+import {
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+  type Node,
+  type Pod,
+  type PodSpec,
+  type Workload,
+} from "../../kube/objects.ts";
+import { workloadKey } from "../scheduling/index.ts";
 
 export interface KindedWorkload extends Workload {
   kind: string;
+}
+
+/** The same as `workloadKey` gives for its pods. */
+export function keyOf(workload: KindedWorkload): string {
+  return workloadKey({ kind: workload.kind, namespace: namespaceOf(workload), name: nameOf(workload) });
 }
 
 /** What an add-on's pods will look like once its operators have passed a change on. It is all that the guards know of it. */

@@ -1,17 +1,10 @@
-import pMap from "p-map";
-import type { KubeApi } from "../../kube/api.ts";
-import { DEPLOYMENTS, STATEFUL_SETS, within } from "../../kube/collections.ts";
 import { namespaceOf, nameOf, type PersistentVolume, type Pod } from "../../kube/objects.ts";
-import { listWithKind } from "../../kube/workloads.ts";
 import { claimsOf, type ClusterState, replicaOf, Scheduler } from "../scheduling/index.ts";
-import type { Checks } from "../steps/checks.ts";
 import type { KindedWorkload } from "./forecast.ts";
 import { newTaintsOf, type NodeChange } from "./node-changes.ts";
+import { ORDINAL } from "./templates.ts";
 
 // Bound volumes that no pod uses just now, and that a change leaves only tainted nodes.
-
-const LISTS_AT_ONCE = 8;
-const ORDINAL = /-(\d+)$/;
 
 export interface IdleVolumes {
   /** Stand-ins for the pods that would use them. */
@@ -44,12 +37,6 @@ function behindTaints(state: ClusterState, changes: readonly NodeChange[]): Pers
   });
 }
 
-async function readWorkloads(api: KubeApi, namespaces: readonly string[]): Promise<KindedWorkload[]> {
-  const sources = namespaces.flatMap((namespace) => [DEPLOYMENTS, STATEFUL_SETS].map((all) => within(namespace, all)));
-  const lists = await pMap(sources, (source) => listWithKind(api, source), { concurrency: LISTS_AT_ONCE });
-  return lists.flat();
-}
-
 /** Keeps only what a pod asks of a node itself. Nobody knows which pods will be around when it comes back. */
 function byItself({ metadata, spec: { nodeSelector, tolerations, volumes, affinity } }: Pod): Pod {
   return { metadata, spec: { nodeSelector, tolerations, volumes, affinity: { nodeAffinity: affinity?.nodeAffinity } } };
@@ -70,24 +57,17 @@ function candidatesFor(volumes: readonly PersistentVolume[], workloads: readonly
   });
 }
 
-/** Reads workloads only in the namespaces that have such a volume. */
-export async function readIdleVolumes(
-  api: KubeApi,
+export function findIdleVolumes(
   state: ClusterState,
   changes: readonly NodeChange[],
-  checks: Checks,
-): Promise<IdleVolumes> {
+  workloads: readonly KindedWorkload[],
+): IdleVolumes {
   const volumes = behindTaints(state, changes);
-  const namespaces = [...new Set(volumes.flatMap(({ spec }) => spec.claimRef?.namespace ?? []))];
-  const workloads = await checks.required(
-    "the check of workloads that are scaled down",
-    readWorkloads(api, namespaces),
-  );
-
+  if (volumes.length === 0) return { users: [], unexplained: [] };
   const atStake = new Set(volumes);
   const volumesOf = (pod: Pod): PersistentVolume[] =>
     claimsOf(pod, state).flatMap(({ volume }) => (volume && atStake.has(volume) ? volume : []));
-  const users = candidatesFor(volumes, workloads ?? []).filter((pod) => volumesOf(pod).length > 0);
+  const users = candidatesFor(volumes, workloads).filter((pod) => volumesOf(pod).length > 0);
   const explained = new Set(users.flatMap(volumesOf));
   return { users, unexplained: volumes.filter((volume) => !explained.has(volume)) };
 }

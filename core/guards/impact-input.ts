@@ -7,7 +7,7 @@ import type { Checks } from "../steps/checks.ts";
 import { readStorageObjects, type StorageObjects } from "../storage/index.ts";
 import { type Budget, readBudgets } from "./budgets.ts";
 import { type AddOns, restarting } from "./forecast.ts";
-import { type IdleVolumes, readIdleVolumes } from "./idle-volumes.ts";
+import { findIdleVolumes, type IdleVolumes } from "./idle-volumes.ts";
 import {
   changesLabels,
   evictingTaintsOf,
@@ -17,6 +17,7 @@ import {
   newTaintsOf,
   type NodeChange,
 } from "./node-changes.ts";
+import { type NextPods, nextPodsOf, readTemplates } from "./templates.ts";
 import { isUnfelt } from "./unfelt.ts";
 
 /** What berth is about to do, as far as a pod can feel it. */
@@ -34,6 +35,7 @@ export interface ImpactInput extends Proposal {
   /** The bound volumes whose node affinity names a label that changes, whether or not a pod uses them. */
   volumesAtStake: readonly PersistentVolume[];
   idle: IdleVolumes;
+  nextPods: NextPods;
   machineConfigPools: readonly SelectsNodes[];
   /** Read only where a taint evicts. */
   budgets: readonly Budget[];
@@ -62,18 +64,18 @@ export async function readImpactInput(
     ...restingPods,
     ...(move?.workloads.flatMap(replicasOf) ?? []),
   ]);
-  const [state, storage, volumesAtStake = [], machineConfigPools = [], budgets] = await Promise.all([
-    readClusterState(api, checks, standIns, {
-      wantsIdleVolumes: narrowing.some((each) => newTaintsOf(each).length > 0),
-    }),
+  const wantsIdleVolumes = narrowing.some((each) => newTaintsOf(each).length > 0);
+  const [state, storage, workloads = [], volumesAtStake = [], machineConfigPools = [], budgets] = await Promise.all([
+    readClusterState(api, checks, standIns, { wantsIdleVolumes }),
     readStorageObjects(api, checks),
+    checks.required("the check of workloads that are rolling out or scaled down", readTemplates(api, wantsIdleVolumes)),
     checks.required("the check for labels that volumes need", readVolumesAtStake(api, narrowing)),
     narrowing.some(changesLabels)
       ? checks.required("the check for reboots", api.list<SelectsNodes>(MACHINE_CONFIG_POOLS))
       : [],
     narrowing.some((change) => evictingTaintsOf(change).length > 0) ? readBudgets(api, checks) : [],
   ]);
-  const idle = await readIdleVolumes(api, state, changes, checks);
+  const [idle, nextPods] = [findIdleVolumes(state, changes, workloads), nextPodsOf(workloads, state, forecasts)];
   const narrowed = new Map(narrowing.map((change) => [nameOf(change.before), change]));
-  return { ...proposal, narrowed, state, storage, volumesAtStake, idle, machineConfigPools, budgets };
+  return { ...proposal, narrowed, state, storage, volumesAtStake, idle, nextPods, machineConfigPools, budgets };
 }

@@ -1,45 +1,37 @@
 import { cached } from "../../base/cache.ts";
-import { nameOf, type Node, type Pod } from "../../kube/objects.ts";
+import { fullName, nameOf, type Node, type Pod } from "../../kube/objects.ts";
 import type { Finding } from "../report/finding.ts";
 import { type Outcome, Scheduler } from "../scheduling/index.ts";
-import { driversUsedBy, type NodePlugin, type Plugins } from "../storage/index.ts";
-import { reachOf } from "./daemon-sets.ts";
+import { driversUsedBy } from "../storage/index.ts";
 import { about, type GuardCode } from "./findings.ts";
 import { specAfter } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
+import { nodesServedBy, type Served, type Servers } from "./plugins.ts";
 import type { Loss } from "./stranding.ts";
 import { byValues, byWorkload } from "./subjects.ts";
 import { podsThat } from "./workloads.ts";
 
-/** The nodes that admit one of a driver's plugins: the names of those before the change, and those after it. */
-interface Served {
-  before: Set<string>;
-  after: Node[];
-}
-
-export function nodesServedBy(plugins: readonly NodePlugin[], input: ImpactInput): Served {
-  const reaches = plugins.map(({ daemonSet }) => reachOf(daemonSet, input));
-  const served = (side: "obstacleBefore" | "obstacleAfter"): Node[] =>
-    input.changes.flatMap((change) => (reaches.some((reach) => !reach[side](change)) ? change.after : []));
-  return { before: new Set(served("obstacleBefore").map(nameOf)), after: served("obstacleAfter") };
+function podsToSchedule({ state, idle, nextPods }: ImpactInput): Pod[] {
+  const next = [...nextPods.specsAfter].map(([pod, spec]) => ({ ...pod, spec: { ...spec, nodeName: undefined } }));
+  return state.pods.filter(({ spec }) => !spec.nodeName).concat(idle.users, next);
 }
 
 /**
  * Pods that will or may get a node without their CSI plugin, which the scheduler does not look for. They are those
- * that have to move, and those that wait for a node that loses its plugin, as after a drain.
+ * that have to move, and those that are yet to be scheduled while a node loses its plugin, as after a drain.
  */
 export function findUnmountable(
   input: ImpactInput,
-  plugins: Plugins,
+  plugins: Servers,
   losses: readonly Loss[],
   outcomes: readonly Outcome[],
 ): Finding<GuardCode>[] {
-  const { state, changes, forecasts, idle } = input;
+  const { state, changes, forecasts } = input;
   const moving = [...podsThat("moves", outcomes), ...podsThat("noRoom", outcomes)];
-  const waiting = losses.length > 0 ? state.pods.filter(({ spec }) => !spec.nodeName).concat(idle.users) : [];
-  const isStranded = new Set(losses.flatMap(({ users }) => users));
+  const waiting = losses.length > 0 ? podsToSchedule(input) : [];
+  const stranded = new Set(losses.flatMap(({ users }) => users.map(fullName)));
   const uses = [...new Set([...moving, ...waiting])].flatMap((pod) =>
-    isStranded.has(pod) ? [] : driversUsedBy(pod, state).map((driver) => [driver, [pod]] as const),
+    stranded.has(fullName(pod)) ? [] : driversUsedBy(pod, state).map((driver) => [driver, [pod]] as const),
   );
 
   const successorOf = (pod: Pod): Pod => ({ ...pod, spec: specAfter(pod, forecasts) });
@@ -80,8 +72,9 @@ export function findUnmountable(
   }
 
   return byValues(uses).flatMap(([driver, pods]) => {
-    const served = nodesServedBy(plugins.get(driver) ?? [], input);
-    if (served.after.length === changes.length) return [];
+    const own = plugins.get(driver);
+    const served = own && nodesServedBy(own, input);
+    if (!served || served.after.length === changes.length) return [];
     const lost = losses.filter(({ plugin }) => plugin.driver === driver).map(({ change }) => change.after);
     const couldMount = (pod: Pod): boolean =>
       pod.spec.nodeName ? served.before.has(pod.spec.nodeName) : fitsOneOf(lost, pod);

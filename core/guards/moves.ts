@@ -1,15 +1,15 @@
 import { cached } from "../../base/cache.ts";
 import { STATEFUL_SETS } from "../../kube/collections.ts";
-import { byName, nameOf, namespaceOf, type Node, type Pod } from "../../kube/objects.ts";
+import { byName, nameOf, type Node, type Pod } from "../../kube/objects.ts";
 import { type Finding, gather } from "../report/finding.ts";
 import { nodeSubject } from "../report/subject.ts";
 import { type Placement, replicasOf, Scheduler, workloadKey, workloadOf } from "../scheduling/index.ts";
-import { driversUsedBy, type Plugins } from "../storage/index.ts";
+import { driversUsedBy } from "../storage/index.ts";
 import { type Cause, detailsOf } from "./causes.ts";
 import { about, type GuardCode } from "./findings.ts";
-import type { Forecast, KindedWorkload } from "./forecast.ts";
+import { type Forecast, keyOf, type KindedWorkload } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
-import { nodesServedBy } from "./mounts.ts";
+import { nodesServedBy, type Servers } from "./plugins.ts";
 import { byValues, byWorkload } from "./subjects.ts";
 
 /** A replica of a service that the run moves. */
@@ -53,13 +53,13 @@ function findMissingPlugins(
   movers: readonly Mover[],
   scheduler: Scheduler,
   input: ImpactInput,
-  plugins: Plugins,
+  plugins: Servers,
 ): Finding<GuardCode>[] {
   const served = new Map<string, Map<string, Node>>();
   return movers.flatMap(({ forecast: { title: service, move }, pod, successor }) =>
     driversUsedBy(pod ?? successor, input.state).flatMap((driver): Finding<GuardCode>[] => {
-      const own = plugins.get(driver) ?? [];
-      if (own.length === 0) return [];
+      const own = plugins.get(driver);
+      if (!own) return [];
       const nodes = cached(served, driver, () => byName(nodesServedBy(own, input).after));
       const admits = (node: Node): boolean => !scheduler.ownObstacleOn(successor, node);
       if (!move?.to)
@@ -76,14 +76,11 @@ function findMissingPlugins(
  */
 export function playMoves(
   input: ImpactInput,
-  plugins: Plugins,
+  plugins: Servers,
 ): { moved: ImpactInput; findings: Finding<GuardCode>[] } {
   const { state, forecasts, changes } = input;
   const moving = forecasts.flatMap((forecast) =>
-    (forecast.move?.workloads ?? []).map((workload) => {
-      const key = workloadKey({ kind: workload.kind, namespace: namespaceOf(workload), name: nameOf(workload) });
-      return { forecast, workload, key };
-    }),
+    (forecast.move?.workloads ?? []).map((workload) => ({ forecast, workload, key: keyOf(workload) })),
   );
   if (moving.length === 0) return { moved: input, findings: [] };
 

@@ -9,7 +9,9 @@ export function byWorkload(pods: readonly Pod[], nodeOf?: (pod: Pod) => string |
     const nodes = [...new Set(own.flatMap((pod) => (nodeOf ?? nodeOfPod)(pod) ?? []))].sort();
     const target = { name: `${namespace}/${name}`, nodes };
     if (first && kind === "Pod") return { ...podSubject(first, nodeOf?.(first)), target };
-    return { type: "pods", kind, namespace, name, pods: own.map(nameOf), ...(nodeOf && { nodes }), target };
+    // A pod and the one that replaces it have one name.
+    const names = [...new Set(own.map(nameOf))];
+    return { type: "pods", kind, namespace, name, pods: names, ...(nodeOf && { nodes }), target };
   });
 }
 

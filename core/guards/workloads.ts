@@ -1,7 +1,7 @@
-import type { Pod } from "../../kube/objects.ts";
+import { fullName, type Pod } from "../../kube/objects.ts";
 import { controllerKind } from "../../kube/pods.ts";
 import type { Finding } from "../report/finding.ts";
-import { type Outcome, predict } from "../scheduling/index.ts";
+import { type Outcome, predict, workloadKey } from "../scheduling/index.ts";
 import { causeOf, type Rule } from "./causes.ts";
 import { about, type GuardCode } from "./findings.ts";
 import { forecastFor, specAfter } from "./forecast.ts";
@@ -10,28 +10,49 @@ import { byValues, byWorkload } from "./subjects.ts";
 
 type Nowhere = Extract<Outcome, { verdict: "nowhere" }>;
 
+function isNowhere(outcome: Outcome): outcome is Nowhere {
+  return outcome.verdict === "nowhere";
+}
+
 /** An add-on's operator places its next Job anew. */
-function predictWith({ state, changes, forecasts }: ImpactInput, restingPods: readonly Pod[]): Outcome[] {
-  return predict(state, {
-    nodes: changes,
-    specAfter: (pod) => specAfter(pod, forecasts),
-    restingPods,
-    isExempt(pod) {
-      const forecast = forecastFor(pod, forecasts);
-      return forecast !== undefined && (forecast.isFollower(pod) || controllerKind(pod) === "Job");
+function predictWith(
+  { state, changes, forecasts, nextPods }: ImpactInput,
+  restingPods: readonly Pod[],
+  pods = state.pods,
+): Outcome[] {
+  if (pods.length + restingPods.length === 0) return [];
+  return predict(
+    { ...state, pods },
+    {
+      nodes: changes,
+      specAfter: (pod) => nextPods.specsAfter.get(pod) ?? specAfter(pod, forecasts),
+      restingPods,
+      isExempt(pod) {
+        const forecast = forecastFor(pod, forecasts);
+        return forecast !== undefined && (forecast.isFollower(pod) || controllerKind(pod) === "Job");
+      },
     },
-  });
+  );
 }
 
 /**
- * What the change means for each workload at its next restart. The users of idle volumes may never come back, so they
- * are judged apart, and take no place from a pod that exists.
+ * What the change means for each workload at its next restart. The users of idle volumes and the pods of a newer
+ * template do not exist yet, so they are judged apart, and take no place from a pod that does.
  */
 export function outcomesOf(input: ImpactInput): Outcome[] {
-  const { state, forecasts, idle } = input;
+  const { forecasts, idle, nextPods } = input;
   const resting = forecasts.flatMap(({ restingPods }) => restingPods);
-  const ofIdle = idle.users.length > 0 ? predictWith({ ...input, state: { ...state, pods: [] } }, idle.users) : [];
-  return [...predictWith(input, resting), ...ofIdle.filter(({ verdict }) => verdict === "nowhere")];
+  const ofNext = predictWith(input, [], [...nextPods.specsAfter.keys()]);
+  const staying = nextPods.superseded.difference(new Set(ofNext.map(({ workload }) => workloadKey(workload))));
+  const isFixedByTemplate = ({ workload, cause }: Outcome): boolean =>
+    (cause?.rule === "taints" || cause?.rule === "nodeSelector") && staying.has(workloadKey(workload));
+  const ofRunning = predictWith(input, resting).filter((outcome) => !isFixedByTemplate(outcome));
+  const refused = new Set(podsThat("nowhere", ofRunning).map(fullName));
+  return [
+    ...ofRunning,
+    ...ofNext.filter((outcome) => isNowhere(outcome) && outcome.pods.some((pod) => !refused.has(fullName(pod)))),
+    ...predictWith(input, idle.users, []).filter(isNowhere),
+  ];
 }
 
 /** The pods with this verdict that something re-creates. */
@@ -48,11 +69,19 @@ function rulesElsewhere({ obstacles, cause }: Nowhere): Rule[] {
 }
 
 function findUnschedulable(outcomes: readonly Nowhere[], input: ImpactInput): Finding<GuardCode>[] {
-  const belongsOn = new Map(outcomes.flatMap(({ pods, node }) => pods.map((pod) => [pod, pod.spec.nodeName ?? node])));
+  const isNext = (pod: Pod): boolean => input.nextPods.specsAfter.has(pod);
+  const belongsOn = new Map(
+    outcomes.flatMap(({ pods, node }) => {
+      // A new template may send its pods to other nodes than those that they are on.
+      const areSentAway = pods.every((pod) => isNext(pod) && pod.spec.nodeName !== node);
+      return pods.map((pod) => [pod, areSentAway ? node : (pod.spec.nodeName ?? node)]);
+    }),
+  );
   const causes = outcomes.flatMap((outcome) => {
     const { pods, obstacles, cause = obstacles[0] } = outcome;
     if (!cause || !pods[0]) return [];
-    return [[{ ...causeOf(cause, pods[0], input), elsewhere: rulesElsewhere(outcome).sort() }, pods] as const];
+    const values = { ...causeOf(cause, pods[0], input), elsewhere: rulesElsewhere(outcome).sort() };
+    return [[{ ...values, ...(isNext(pods[0]) && { hasNewTemplate: true }) }, pods] as const];
   });
   return byValues(causes).flatMap(([values, pods]) =>
     about(
@@ -70,10 +99,7 @@ export function findStuckWorkloads(outcomes: readonly Outcome[], input: ImpactIn
     each.verdict === "noRoom" ? [[each.shortages, each.pods] as const] : [],
   );
   return [
-    ...findUnschedulable(
-      recreated.filter((each) => each.verdict === "nowhere"),
-      input,
-    ),
+    ...findUnschedulable(recreated.filter(isNowhere), input),
     ...byValues(crowded).flatMap(([shortages, pods]) => about(byWorkload(pods), "tooLittleRoom", { shortages })),
   ];
 }

@@ -69,9 +69,9 @@ export function findPlugins(
 
   const podsOf = podIndexOf(pods);
   const candidates = daemonSets.flatMap((daemonSet) => {
-    const driver = stated(daemonSet);
-    if (driver === undefined && !registersPlugin(daemonSet.spec.template.spec)) return [];
-    return { daemonSet, pods: podsOf(daemonSet), names: driver ? [driver] : driversNamedBy(daemonSet, known) };
+    const [driver, { spec }] = [stated(daemonSet), daemonSet.spec.template];
+    if (driver === undefined && !registersPlugin(spec)) return [];
+    return { daemonSet, pods: podsOf(daemonSet), names: driver ? [driver] : driversNamedBy(spec, known) };
   });
   const unnamed = candidates.filter(({ names }) => names.length === 0);
 

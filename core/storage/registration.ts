@@ -1,9 +1,10 @@
-import type { TemplateSpec, Workload } from "../../kube/objects.ts";
+import type { TemplateSpec } from "../../kube/objects.ts";
 
 type Container = NonNullable<TemplateSpec["containers"]>[number];
 
 // No field of the API links a CSI driver to its node plugin. What a DaemonSet tells the kubelet is the nearest thing.
 
+const REGISTRY = /(^|[\\/])plugins_registry[\\/]*$/;
 const REGISTRATION_FLAG = /-kubelet-registration-path[=\s]+["']?([^\s"']+)/g;
 
 /** A container's command line, with each `$(VAR)` filled in as the kubelet does it. */
@@ -29,22 +30,19 @@ function directoriesUnderPlugins(path: string): string[] {
   return stepsOf(path).filter((_, index, steps) => steps[index - 1] === "plugins");
 }
 
-function hostAccessOf(spec: TemplateSpec): { containers: Container[]; hostPaths: string[] } {
-  const { containers = [], volumes = [] } = spec;
-  return { containers, hostPaths: volumes.flatMap(({ hostPath }) => hostPath?.path ?? []) };
+/** Quick enough to ask of every pod. A listed pod has no command line, so this is all that it shows. */
+export function mountsRegistry({ volumes }: TemplateSpec): boolean {
+  return volumes?.some(({ hostPath }) => hostPath && REGISTRY.test(hostPath.path)) ?? false;
 }
 
 /** Whether a pod registers something with the kubelet. Device plugins do so too. */
 export function registersPlugin(spec: TemplateSpec): boolean {
-  const { containers, hostPaths } = hostAccessOf(spec);
-  return (
-    hostPaths.some((path) => stepsOf(path).at(-1) === "plugins_registry") || registrationPathsOf(containers).length > 0
-  );
+  return mountsRegistry(spec) || registrationPathsOf(spec.containers ?? []).length > 0;
 }
 
-/** The known drivers that a DaemonSet names: in its registration path, or else in a hostPath, or else in a flag. */
-export function driversNamedBy(daemonSet: Workload, known: ReadonlySet<string>): string[] {
-  const { containers, hostPaths } = hostAccessOf(daemonSet.spec.template.spec);
+/** The known drivers that a pod names: in its registration path, or else in a hostPath, or else in a flag. */
+export function driversNamedBy({ containers = [], volumes = [] }: TemplateSpec, known: ReadonlySet<string>): string[] {
+  const hostPaths = volumes.flatMap(({ hostPath }) => hostPath?.path ?? []);
   const clues = [
     registrationPathsOf(containers).flatMap(directoriesUnderPlugins),
     hostPaths.flatMap(directoriesUnderPlugins),

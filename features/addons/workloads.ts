@@ -1,18 +1,16 @@
 import { valueAt } from "../../base/json.ts";
 import type { KubeObject, Pod, Toleration, Workload } from "../../kube/objects.ts";
 import { selects } from "../../kube/selectors.ts";
+import { isRolling, keepsOldPods } from "../../kube/workloads.ts";
 import { uncovered } from "./shift.ts";
+
+export { isRolling, keepsOldPods };
 
 /** The library that OpenShift's own operators share puts it on each workload that they apply. */
 const OPENSHIFT_SPEC_HASH = "operator.openshift.io/spec-hash";
 
 export function isPodOf({ metadata, spec }: Workload, pod: Pod): boolean {
   return metadata.namespace === pod.metadata.namespace && selects(spec.selector, pod.metadata.labels);
-}
-
-/** Whether its pods stay as they are until somebody deletes them. */
-export function keepsOldPods({ spec }: Workload): boolean {
-  return spec.updateStrategy?.type === "OnDelete";
 }
 
 export function isShortOfPods({ status }: Workload): boolean {
@@ -49,10 +47,4 @@ export function isUnmanaged(object: KubeObject): boolean {
 export function rollsByItself(workload: Workload): boolean {
   const { paused, updateStrategy } = workload.spec;
   return !keepsOldPods(workload) && !paused && !updateStrategy?.rollingUpdate?.partition;
-}
-
-/** Whether a Deployment or StatefulSet has pods of an older template, or has not said yet. */
-export function isRolling({ metadata: { generation = 0 }, status = {} }: Workload): boolean {
-  const { observedGeneration = 0, replicas = 0, updatedReplicas = 0 } = status;
-  return observedGeneration < generation || updatedReplicas < replicas;
 }

@@ -152,7 +152,10 @@ describe("the guards of storage", () => {
     it("refuse for a plugin that never names its driver, and say that it is inferred", async () => {
       const DaemonSet = [workload("csi/node", registering("some-directory"))];
       const [refusal] = await assessed([tainted("a")], { ...using(), DaemonSet });
-      assert.match(findingText(refusal), /app\/db[^]*No DaemonSet names this driver, and csi\/node may be its plugin/);
+      assert.match(
+        findingText(refusal),
+        /app\/db[^]*No workload names this driver, and DaemonSet csi\/node may be its plugin/,
+      );
     });
 
     it("refuse to leave a pod only nodes that lack its plugin", async () => {
@@ -196,6 +199,61 @@ describe("the guards of storage", () => {
         "refusal volumesMountNowhere: Deployment app/db, 1 pod",
         "warning daemonSetExcluded: a",
       ]);
+    });
+  });
+
+  describe("for a plugin that is no DaemonSet", () => {
+    const mounting = (...paths) => paths.map((path) => ({ name: "v", hostPath: { path: `/var/lib/kubelet/${path}` } }));
+    function plugin(kind, spec, directory = DISKS, on = "a") {
+      const volumes = mounting("plugins_registry/", `plugins/${directory}`);
+      return pod("csi/plugin", on, { volumes, ...spec }, { kind });
+    }
+    const using = (pods, tolerations = [X]) => ({
+      Pod: [pod("app/db", "a", { ...claiming("data"), tolerations }), ...pods],
+      PersistentVolume: [volume("app", "data", { csi: { driver: DISKS } })],
+      CSINode: [csiNode("a", [{ name: DISKS }])],
+    });
+    const stranding = async (change, objects) =>
+      (await findings([change, B], objects)).filter((line) => / volumes/.test(line));
+    const evicting = tainted("a", EVICTING);
+
+    it("refuse a taint or a label that takes it from a pod, and name its workload", async () => {
+      for (const kind of ["Deployment", "StatefulSet"]) {
+        assert.deepEqual(await stranding(evicting, using([plugin(kind)])), [STRANDED]);
+        assert.deepEqual(await stranding(evicting, using([plugin(kind, { tolerations: [X] })])), []);
+        const selecting = using([plugin(kind, { nodeSelector: { csi: "yes" } })]);
+        assert.deepEqual(await stranding(relabelled("a", { csi: "yes" }, {}), selecting), [STRANDED]);
+        const [refusal] = await assessed([tainted("a"), B], using([plugin(kind)]));
+        assert.match(refusal.cure, new RegExp(`^Move the pods first. Or add tolerations: .* to ${kind} csi/plugin`));
+      }
+    });
+
+    it("refuse only to evict one with no controller, and nothing for a static one", async () => {
+      assert.deepEqual(await stranding(evicting, using([plugin("Pod")])), [STRANDED]);
+      assert.deepEqual(await stranding(tainted("a"), using([plugin("Pod")])), []);
+      assert.deepEqual(await stranding(evicting, using([plugin("Node")])), []);
+    });
+
+    it("infer one that never names its driver, but only on a node where the driver is registered", async () => {
+      const objects = using([plugin("StatefulSet", {}, "some-directory")]);
+      const [refusal] = await assessed([evicting, B], objects);
+      assert.match(refusal.cure, /No workload names this driver, and StatefulSet csi\/plugin may be its plugin/);
+      assert.deepEqual(await stranding(evicting, { ...objects, CSINode: [] }), []);
+    });
+
+    it("refuse to send a pod away from the only node that has it", async () => {
+      assert.deepEqual(await stranding(tainted("a"), using([plugin("StatefulSet", { tolerations: [X] })], [])), [
+        "refusal volumesMountNowhere: Deployment app/db, 1 pod",
+      ]);
+    });
+
+    it("do not take a controller beside the driver's DaemonSet for one", async () => {
+      const beside = (ofDaemonSet, ofController) => ({
+        ...using([plugin("Deployment", ofController), pod("csi/node", "a", ofDaemonSet, { kind: "DaemonSet" })]),
+        DaemonSet: [workload("csi/node", registering(DISKS, ofDaemonSet))],
+      });
+      assert.deepEqual(await stranding(tainted("a"), beside({ tolerations: [X] }, {})), []);
+      assert.deepEqual(await stranding(tainted("a"), beside({}, { tolerations: [X] })), [STRANDED]);
     });
   });
 
@@ -243,12 +301,12 @@ describe("the guards of storage", () => {
       ]);
     });
 
-    it("say nothing, and read no workload, if it keeps an untainted node or is released", async () => {
+    it("say nothing, and list each kind once, if it keeps an untainted node or is released", async () => {
       const released = { ...pinned("old"), status: { phase: "Released" } };
       const [PersistentVolume, listed] = [[pinned("data", {}, ["a", "b"]), released], []];
       assert.deepEqual(await findings([tainted("a"), B], { PersistentVolume, listed }), []);
       const kinds = listed.map(({ kind }) => kind).filter((kind) => /Volume|Deployment|StatefulSet/.test(kind));
-      assert.deepEqual(kinds, ["PersistentVolume"]);
+      assert.deepEqual(kinds.sort(), ["Deployment", "PersistentVolume", "StatefulSet"]);
     });
   });
 
