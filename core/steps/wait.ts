@@ -28,7 +28,7 @@ export async function waitFor(
   const started = Date.now();
   let [fewest, lastProgress, shown] = [Infinity, started, ""];
   let done = Infinity;
-  const first = await withProgress(`Waiting for ${what}`, outstanding(), run.progress);
+  const first = await withProgress("Checking what is left to wait for", outstanding(), run.progress);
   for (let left = first; left.length > 0; left = await outstanding()) {
     if (left.length < fewest) [fewest, lastProgress] = [left.length, Date.now()];
     const doneNow = headway?.() ?? 0;

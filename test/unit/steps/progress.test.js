@@ -19,13 +19,13 @@ describe("progress", () => {
     assert.deepEqual(lines, ["Reading (2 s)", "Reading (7 s)"]);
   });
 
-  it("shows while a wait takes its first look", async () => {
+  it("shows while a wait takes its first look, and says when that is done", async () => {
     const [lines, { promise, resolve }] = [[], Promise.withResolvers()];
     const run = { signal: new AbortController().signal, progress: (line) => lines.push(line) };
     const waiting = waitFor({ what: "ODF", stallTimeoutMs: 60_000, outstanding: () => promise, advice: "" }, run);
     mock.timers.tick(1500);
     resolve([]);
     await waiting;
-    assert.deepEqual(lines, ["Waiting for ODF (2 s)"]);
+    assert.deepEqual(lines, ["Checking what is left to wait for (2 s)", "Checking what is left to wait for: done in 2 s"]);
   });
 });
