@@ -26,6 +26,9 @@ describe("progress", () => {
     mock.timers.tick(1500);
     resolve([]);
     await waiting;
-    assert.deepEqual(lines, ["Checking what is left to wait for (2 s)", "Checking what is left to wait for: done in 2 s"]);
+    assert.deepEqual(lines, [
+      "Checking what is left to wait for (2 s)",
+      "Checking what is left to wait for: done in 2 s",
+    ]);
   });
 });
