@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { UnsupportedHost } from "../../features/thresholds/contract/protocol.ts";
 import type { Files } from "./layout.ts";
+import { type RunningKubelet, UNIT_PROPERTIES } from "./pending.ts";
 
 // The pod shares the host's process IDs, so process 1 leads to the host's files and programs.
 
@@ -25,9 +26,15 @@ export const hostFiles: Files = {
   resolve: (path) => runOnHost("readlink", "-m", "--", path).trimEnd(),
 };
 
-export function kubeletCommandLine(): string[] {
+export function modifiedAt(path: string): number | undefined {
+  return statSync(onHost(hostFiles.resolve(path)), { throwIfNoEntry: false })?.mtimeMs;
+}
+
+export function runningKubelet(): RunningKubelet {
   if (!existsSync(onHost("/run/systemd/system"))) throw new UnsupportedHost("the host does not run systemd");
-  const [, pid = "0"] = /=(\d+)/.exec(runOnHost("systemctl", "show", "--property=MainPID", UNIT)) ?? [];
+  const unit = runOnHost("env", "TZ=UTC", "systemctl", "show", `--property=MainPID,${UNIT_PROPERTIES.join()}`, UNIT);
+  const [, pid = "0"] = /^MainPID=(\d+)/m.exec(unit) ?? [];
   if (pid === "0") throw new UnsupportedHost(`the kubelet does not run as ${UNIT}`);
-  return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
+  const argv = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
+  return { argv, executable: readlinkSync(`/proc/${pid}/exe`), unit };
 }

@@ -61,13 +61,19 @@ export function placeFor(argv: readonly string[], { wanted, kubeletMinor }: Atte
   return { path: isDropIn ? join(folder, DROP_IN) : config, isDropIn };
 }
 
+/** Where a kubelet with this command line takes its config from. The drop-ins are in the order that it reads them. */
+export function configSources(
+  argv: readonly string[],
+  files: Files,
+): { config?: string; folder?: string; dropIns: string[] } {
+  const [config, folder] = [pathIn(argv, "config", files), pathIn(argv, "config-dir", files)];
+  const paths = folder === undefined ? [] : files.list(folder).map((name) => join(folder, name));
+  return { config, folder, dropIns: paths.filter((path) => path.endsWith(".conf")).sort() };
+}
+
 /** The thresholds that a kubelet with this command line takes from its files. */
 export function thresholdsFrom(argv: readonly string[], files: Files): Signals {
-  const [config, folder] = [pathIn(argv, "config", files), pathIn(argv, "config-dir", files)];
-  const dropIns = folder === undefined ? [] : files.list(folder).map((name) => join(folder, name));
+  const { config, dropIns } = configSources(argv, files);
   const base = signalsSetBy(config && files.read(config)) ?? KUBELET_DEFAULTS;
-  return dropIns
-    .filter((path) => path.endsWith(".conf"))
-    .sort()
-    .reduce((signals, path) => ({ ...signals, ...signalsSetBy(files.read(path)) }), base);
+  return dropIns.reduce((signals, path) => ({ ...signals, ...signalsSetBy(files.read(path)) }), base);
 }

@@ -11,8 +11,9 @@ import {
   UnsupportedHost,
 } from "../../features/thresholds/contract/protocol.ts";
 import { editsFor, RECEIPT, restoredBy } from "./edits.ts";
-import { hostFiles, kubeletCommandLine } from "./host.ts";
+import { hostFiles, modifiedAt, runningKubelet } from "./host.ts";
 import { placeFor } from "./layout.ts";
+import { refusePendingChanges } from "./pending.ts";
 import { beginTrial, clearUp, isOnTrial, keepTrial, undoTrial } from "./trial.ts";
 
 /** A termination message is cut off at 4,096 bytes. */
@@ -29,11 +30,13 @@ function attempt(order: Attempt): Answer {
   const isRemoval = Object.keys(order.wanted).length === 0;
   if (isRemoval && hostFiles.read(RECEIPT) === undefined) return { outcome: "unchanged" };
 
-  const argv = kubeletCommandLine();
+  const kubelet = runningKubelet();
+  const { argv } = kubelet;
   const edits = editsFor(order, isRemoval ? undefined : placeFor(argv, order, hostFiles), hostFiles);
   if (edits.size === 0 && unmet(order.wanted, order.inEffect).length === 0) return { outcome: "unchanged" };
   const restored = restoredBy(edits, order.wanted, argv, hostFiles);
   if (unmet(restored, order.checked).length > 0) return { outcome: "unchecked", restored };
+  refusePendingChanges(kubelet, hostFiles, modifiedAt);
   beginTrial(edits, order.trialSeconds);
   return { outcome: "on trial" };
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { appendFile, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { appendFile, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { KUBELET_CONFIG, KUBELET_ENVIRONMENT } from "../../sandbox/real-node/files.ts";
 import { until } from "../support/cluster.js";
 import { configz, DEFAULT_SIGNALS, evictionStack } from "../support/eviction.js";
@@ -11,6 +11,9 @@ import { NODE_IMAGE, startTunnelledCluster, whyNoRealNodes } from "../support/tu
 const DROP_INS = "/etc/kubernetes/kubelet.conf.d";
 const HEADER = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
 const STATE = "/var/lib/berth-eviction";
+
+/** Makes a change look older than the running kubelet, as `cp -p` would. */
+const backdate = (path) => utimes(path, 0, 0);
 
 describe("eviction thresholds on real kubelets", () => {
   let cluster, plain, withDropIns, original;
@@ -107,6 +110,7 @@ describe("eviction thresholds on real kubelets", () => {
     await fails(stack.destroy(NO_PREVIEW), /would restore memory\.available<9999Gi, .* nothing allocatable on: host-2/);
     assert.equal((await inEffect(withDropIns))["memory.available"], "750Mi");
     await rm(hidden);
+    await backdate(withDropIns.path(DROP_INS));
 
     const destroy = await stack.destroy(NO_PREVIEW);
     assert.ok(destroy.ok, destroy.output);
@@ -121,6 +125,7 @@ describe("eviction thresholds on real kubelets", () => {
     // An edit that awaits the next restart. It leaves room for the old threshold, and none for the new one.
     const capacity = parseInt((await cluster.node(plain.name)).status.capacity.memory);
     await appendFile(plain.path(KUBELET_CONFIG), `systemReserved: { memory: ${capacity - 500 * 1024}Ki }\n`);
+    await backdate(plain.path(KUBELET_CONFIG));
     const [before, nextPid] = [await config(plain), await kubeletPid(withDropIns)];
     const pools = pool([plain, withDropIns], { memoryAvailable: "750Mi" });
     const outcome = evictionStack(cluster)
@@ -143,7 +148,7 @@ describe("eviction thresholds on real kubelets", () => {
     for (const node of [plain, withDropIns]) await assertNoTrace(node);
   });
 
-  it("fixes drift, and takes only its own signals out of a file that has changed since [long]", async () => {
+  it("fixes drift, activates nobody's pending edit, and takes only its own signals out of a file that has changed since [long]", async () => {
     const stack = evictionStack(cluster);
     const pools = pool(plain, { memoryAvailable: "5%", nodeFsInodesFree: "100000" });
     await stack.up(pools);
@@ -157,6 +162,9 @@ describe("eviction thresholds on real kubelets", () => {
 
     await edit('"15%"', '"20%"');
     await appendFile(plain.path(KUBELET_CONFIG), "maxPods: 77 # theirs\n");
+    await assert.rejects(stack.up({}), /left it untouched: \S+config\.yaml changed after the kubelet started/);
+    assert.notEqual((await configz(cluster, plain.name)).maxPods, 77);
+    await restart(plain);
     await stack.up({});
     const { evictionHard, maxPods } = await configz(cluster, plain.name);
     assert.deepEqual(
