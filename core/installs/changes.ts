@@ -8,9 +8,10 @@ import { type Address, isAt } from "./address.ts";
 import { type Difference, difference, narrowed } from "./differences.ts";
 import { inexactFields } from "./exact-fields.ts";
 import { differingFields, type Field, fieldSlot, fieldValue, isWithin, writersOf } from "./fields.ts";
-import { codeFields, digestOf, hasOwnName, type Install, POD, type Setting } from "./install.ts";
+import { codeFields, digestOf, hasOwnName, type Install, type Setting } from "./install.ts";
 import { isFixed, type Manifest } from "./manifest.ts";
 import { COMPONENT_ANNOTATION, DIGEST_ANNOTATION } from "./marks.ts";
+import { PULL_SECRETS, pullSecretsOf } from "./pull-secrets.ts";
 
 // What a plan shows of berth's own objects.
 
@@ -18,7 +19,6 @@ const DIGEST: Field = ["metadata", "annotations", DIGEST_ANNOTATION];
 const COMPONENT: Field = ["metadata", "annotations", COMPONENT_ANNOTATION];
 /** 0.1.0 wrote this, and no digest. */
 const PULUMI_HINT: Field = ["metadata", "annotations", "pulumi.com/patchFieldManager"];
-const PULL_SECRETS: Field = [...POD, "imagePullSecrets"];
 /** The slot of a bundle that comes or goes because the program's code is another. */
 const codeSlot = ({ program }: Install): string => `${program} code`;
 
@@ -78,10 +78,8 @@ function isAsLastApplied({ object }: Manifest, live: KubeObject): boolean {
 
 /** Secrets that somebody else has added stay, and are not shown. */
 function pullSecretChanges(manifest: Manifest, live: KubeObject): Change[] {
-  const namesIn = (object: KubeObject): string[] =>
-    ((fieldValue(object, PULL_SECRETS) ?? []) as { name: string }[]).map(({ name }) => name).sort();
-  const wanted = namesIn(manifest.object);
-  const had = namesIn(live).filter(
+  const wanted = pullSecretsOf(manifest.object);
+  const had = pullSecretsOf(live).filter(
     (item) => wanted.includes(item) || writersOf(live, [...PULL_SECRETS, { item }]).berth,
   );
   const found = difference("imagePullSecrets", had.join() || undefined, wanted.join() || undefined);

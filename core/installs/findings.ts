@@ -45,3 +45,11 @@ export function leftOverWords(key: string): (values: { owner: string }) => Words
     cure: `To keep it, set berth:${key}. Otherwise berth would remove it.`,
   });
 }
+
+/** For the pull secrets that the pods of berth's `key` would lack. */
+export function pullSecretWords(key: string, namespace: string): () => Words {
+  return () => ({
+    message: `The ${key}'s pods run in the namespace ${namespace}, which lacks these Secrets of berth:imagePullSecrets`,
+    cure: "Create the namespace if it does not exist, copy the Secrets into it, and run the command again.",
+  });
+}

@@ -93,7 +93,7 @@ export function planDeployment(request: KeeperRequest, snapshot: Snapshot, forme
     findings: [
       ...findOversized([...interim, ...manifests]),
       ...findGaps(request, table, holds ? snapshot : undefined),
-      ...about(planned.work.createsNamespace ? image.imagePullSecrets.map(nameSubject) : [], "pullSecretsMissing"),
+      ...about(snapshot.missingSecrets.map(nameSubject), "pullSecretsMissing"),
       ...(isAwaited ? [] : [finding("keeperHasNoNode")]),
     ],
     overlays: [],

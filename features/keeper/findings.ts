@@ -1,4 +1,4 @@
-import { type InstallCode, leftOverWords } from "../../core/installs/findings.ts";
+import { type InstallCode, leftOverWords, pullSecretWords } from "../../core/installs/findings.ts";
 import { type Catalog, type CodeOf, type Finding, makersOf } from "../../core/report/finding.ts";
 import { NAMESPACE } from "./contract/names.ts";
 import { DENIED_ANNOTATION } from "./objects.ts";
@@ -57,14 +57,7 @@ export const KEEPER_FINDINGS = {
       cure: "List the pool's nodes by name, or select by a label that kubelets cannot set, such as one under node-restriction.kubernetes.io/.",
     }),
   },
-  pullSecretsMissing: {
-    level: "warning",
-    topic: "keeper",
-    words: () => ({
-      message: `The keeper's namespace ${NAMESPACE} does not exist yet, so its pods will lack these image pull secrets`,
-      cure: "Create the namespace and copy the Secrets into it first.",
-    }),
-  },
+  pullSecretsMissing: { level: "refusal", topic: "keeper", words: pullSecretWords("keeper", NAMESPACE) },
   keeperHasNoNode: {
     level: "warning",
     topic: "keeper",

@@ -2,6 +2,7 @@ import type { Slot } from "../../base/slot.ts";
 import { type LiveObject, objectAt } from "../../core/installs/address.ts";
 import { fieldValue } from "../../core/installs/fields.ts";
 import { type Bundle, bundleAddress, bundleOf, codeFields } from "../../core/installs/install.ts";
+import { readMissingPullSecrets } from "../../core/installs/pull-secrets.ts";
 import {
   type FoundForRemoval,
   foundIn,
@@ -55,7 +56,7 @@ export interface FoundKeeper extends FoundForRemoval {
 }
 
 export type KeeperSnapshot =
-  | ({ goal: "deploy"; bundle: Bundle; isOpenShift: boolean } & FoundKeeper)
+  | ({ goal: "deploy"; bundle: Bundle; isOpenShift: boolean; missingSecrets: string[] } & FoundKeeper)
   | ({ goal: "remove" } & FoundKeeper)
   | { goal: "none" };
 
@@ -92,11 +93,15 @@ export async function readForRemoval(api: KubeApi, master: Master, foundNamespac
   return { ...found, ...(await withContents(api, { stack: { owner: KEEPER }, foundNamespace }, found)) };
 }
 
-async function readForDeployment(api: KubeApi, master: Master, checks: Checks): Promise<KeeperSnapshot> {
+async function readForDeployment(
+  api: KubeApi,
+  { stack: master, image }: KeeperRequest,
+  checks: Checks,
+): Promise<KeeperSnapshot> {
   const install = installOf(master);
   const bundle = bundleOf(install);
   const reading = readObjects(api, master, bundleAddress(install, bundle).name);
-  const [found, security] = await Promise.all([
+  const [all, security] = await Promise.all([
     checks.required("the comparison of the keeper's objects", reading, RBAC_MANIFEST),
     api.versionsOf("security.openshift.io"),
   ]);
@@ -108,12 +113,14 @@ async function readForDeployment(api: KubeApi, master: Master, checks: Checks): 
     hasAllObjects: false,
     servesPolicies: await servesPolicies(api),
   });
-  return { goal: "deploy", bundle, isOpenShift: security.length > 0, ...(found ?? (await readWorkload())) };
+  const found = all ?? (await readWorkload());
+  const missingSecrets = await readMissingPullSecrets(api, { install, image, found, manifest: RBAC_MANIFEST }, checks);
+  return { goal: "deploy", bundle, isOpenShift: security.length > 0, missingSecrets, ...found };
 }
 
 export async function readKeeper(api: KubeApi, request: KeeperRequest, checks: Checks): Promise<KeeperSnapshot> {
   const { stack, config, runsNodeservice, known } = request;
-  if (config !== undefined || runsNodeservice) return readForDeployment(api, stack, checks);
+  if (config !== undefined || runsNodeservice) return readForDeployment(api, request, checks);
   const { collection, name } = objectsOf(stack).deployment;
   if (!known && !(await unlessForbidden(api.get(collection, name)))) return { goal: "none" };
   const reading = readForRemoval(api, stack, known?.foundNamespace);

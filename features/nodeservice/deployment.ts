@@ -2,7 +2,7 @@ import { valueAt } from "../../base/json.ts";
 import { isAt, objectAt, onNamespace } from "../../core/installs/address.ts";
 import { planObjects } from "../../core/installs/deployment.ts";
 import { reportOverlay } from "../../core/overlay/report.ts";
-import { nodeSubject } from "../../core/report/subject.ts";
+import { nameSubject, nodeSubject } from "../../core/report/subject.ts";
 import { isReady, type KubeObject, type Node } from "../../kube/objects.ts";
 import type { NodeServiceConfig } from "./contract/config.ts";
 import { getsAgent } from "./contract/hosts.ts";
@@ -87,6 +87,7 @@ export function planDeployment(
     changes: [...writes, ...hosts.filter(willFill).flatMap((node) => defaultChanges(node, table))],
     // Where there is a rollout, it says what holds once it is over.
     findings: [
+      ...about(snapshot.missingSecrets.map(nameSubject), "agentPullSecretsMissing"),
       ...labelled.findings,
       ...firstRunFindings(snapshot, [...unreported]),
       ...(isDue ? [] : nodeFindings(hosts)),

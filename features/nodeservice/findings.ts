@@ -1,4 +1,4 @@
-import { type InstallCode, leftOverWords } from "../../core/installs/findings.ts";
+import { type InstallCode, leftOverWords, pullSecretWords } from "../../core/installs/findings.ts";
 import { ownerOf } from "../../core/installs/marks.ts";
 import type { OverlayCode } from "../../core/overlay/findings.ts";
 import { type Catalog, type CodeOf, type Finding, gather, makersOf } from "../../core/report/finding.ts";
@@ -34,6 +34,7 @@ export const NODESERVICE_FINDINGS = {
       cure: "In the largest pools, use a selector instead of a list of node names.",
     }),
   },
+  agentPullSecretsMissing: { level: "refusal", topic: "nodeservice", words: pullSecretWords("nodeservice", NAMESPACE) },
   nodeserviceLeftOver: {
     level: "refusal",
     topic: "leftovers",

@@ -2,6 +2,7 @@ import type { Address, LiveObject } from "../../core/installs/address.ts";
 import { fieldValue } from "../../core/installs/fields.ts";
 import { type Bundle, codeFields } from "../../core/installs/install.ts";
 import { COMPONENT_ANNOTATION, ownerOf } from "../../core/installs/marks.ts";
+import { readMissingPullSecrets } from "../../core/installs/pull-secrets.ts";
 import {
   type Found,
   type FoundForRemoval,
@@ -48,6 +49,7 @@ export interface DeploymentSnapshot extends Found {
   platform: Platform;
   /** False if the identity may read only the DaemonSet. */
   hasAllObjects: boolean;
+  missingSecrets: string[];
 }
 
 export interface RemovalSnapshot extends FoundForRemoval {
@@ -70,7 +72,7 @@ async function readObjects(api: KubeApi, platform: Platform, bundleNames: readon
   return (await Promise.all([readBundles(api, INSTALL, inHistory), readAt(api, fixed)])).flat();
 }
 
-async function readForDeployment(api: KubeApi, checks: Checks): Promise<DeploymentSnapshot> {
+async function readForDeployment(api: KubeApi, image: PodImage, checks: Checks): Promise<DeploymentSnapshot> {
   const [bundle, readingPlatform] = [agentBundle(), readPlatform(api)];
   const readingObjects = readingPlatform.then((platform) => readObjects(api, platform, [bundleName(bundle)]));
   const [platform, namespace, objects] = await Promise.all([
@@ -79,7 +81,12 @@ async function readForDeployment(api: KubeApi, checks: Checks): Promise<Deployme
     checks.required("the comparison of the nodeservice's objects", readingObjects, MANIFEST),
   ]);
   const found = foundIn(namespace, objects ?? (await readAt(api, [OBJECTS.daemonSet])));
-  return { goal: "deploy", ...found, bundle, platform, hasAllObjects: objects !== undefined };
+  const missingSecrets = await readMissingPullSecrets(
+    api,
+    { install: INSTALL, image, found, manifest: MANIFEST },
+    checks,
+  );
+  return { goal: "deploy", ...found, bundle, platform, missingSecrets, hasAllObjects: objects !== undefined };
 }
 
 async function readForRemoval(api: KubeApi, request: NodeServiceRequest): Promise<RemovalSnapshot> {
@@ -104,7 +111,7 @@ export async function readNodeService(
   checks: Checks,
 ): Promise<NodeServiceSnapshot> {
   const { stack, config, nodes, isKnown } = request;
-  if (config) return readForDeployment(api, checks);
+  if (config) return readForDeployment(api, request.image, checks);
   const search = "the search for a nodeservice to remove";
   const hasTrace = nodes.some(({ metadata }) => metadata.annotations?.[RESULTS.scan] !== undefined);
   // The trace may be another stack's, and a stack with only pools has no permissions for the nodeservice.

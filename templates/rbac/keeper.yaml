@@ -74,6 +74,8 @@ metadata: { name: berth-deployer, namespace: berth-system }
 rules:
   - { apiGroups: [""], resources: [configmaps], verbs: [watch, create, patch, delete] }
   - { apiGroups: [""], resources: [serviceaccounts], verbs: [create, patch, delete] }
+  # To check that image pull secrets exist. Whoever can create pods here can read them anyway.
+  - { apiGroups: [""], resources: [secrets], verbs: [get] }
   - { apiGroups: [apps], resources: [deployments], verbs: [watch, create, patch, delete] }
   - { apiGroups: [""], resources: [pods], verbs: [delete] }
 ---

@@ -79,6 +79,8 @@ metadata: { name: berth-deployer, namespace: hpe-nodesvc }
 rules:
   - { apiGroups: [""], resources: [configmaps], verbs: [list, watch, create, patch, delete] }
   - { apiGroups: [""], resources: [serviceaccounts], verbs: [create, patch, delete] }
+  # To check that image pull secrets exist. Whoever can create pods here can read them anyway.
+  - { apiGroups: [""], resources: [secrets], verbs: [get] }
   - { apiGroups: [apps], resources: [daemonsets], verbs: [create, patch, delete] }
   - { apiGroups: [""], resources: [pods], verbs: [watch, delete] }
   - { apiGroups: [""], resources: [events], verbs: [list] }

@@ -2,16 +2,18 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { changeText, groupText } from "../../core/report/text.ts";
+import { isRefusal } from "../../core/report/finding.ts";
 import { lineOf } from "../../core/report/groups.ts";
 import { DEFAULT_IMAGE } from "../../core/settings/image.ts";
 import { agentBundle, bundleName } from "../../features/nodeservice/bundle.ts";
 import { isUpgrade } from "../../features/nodeservice/index.ts";
 import { useCluster } from "../support/cluster.js";
-import { deployIdleKeeper, hastenNamespaces, nodeserviceOn } from "../support/nodeservice.js";
+import { deployIdleKeeper, hastenNamespaces, nodeserviceOn, textOf } from "../support/nodeservice.js";
 import { AGENT_CODE, FIXTURES } from "../support/recording.js";
 import { startWebhook } from "../support/webhook.js";
 
 const CONFIG_MAPS = "/api/v1/namespaces/hpe-nodesvc/configmaps";
+const SECRETS = "/api/v1/namespaces/hpe-nodesvc/secrets";
 const DAEMON_SET = "/apis/apps/v1/namespaces/hpe-nodesvc/daemonsets/nodeservice";
 const POLICY = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies/berth-nodeservice";
 const BINDING = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/berth-nodeservice";
@@ -52,6 +54,10 @@ describe("the nodeservice's objects", () => {
 
   it("show new settings as wanted, and an edit beside them as drift", async () => {
     await nodeservice.up({ imagePullSecrets: ["old"] });
+    await cluster.create(SECRETS, { metadata: { name: "there" } });
+    const { findings } = await nodeservice.plan({ imagePullSecrets: ["old", "there", "absent"] });
+    assert.match(findings.filter(isRefusal).map(textOf).join(), /namespace hpe-nodesvc, which lacks .*: absent\./);
+    await cluster.delete(`${SECRETS}/there`);
     await editPod({ containers: [{ name: "agent", image: "theirs", livenessProbe: { periodSeconds: 7 } }] });
     const config = { settings: { minDisks: 1 }, pools: { all: { selector: "a=b", compute: false } } };
     const { changes } = await nodeservice.plan(config);

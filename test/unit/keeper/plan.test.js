@@ -54,7 +54,7 @@ function keeperPlan(
   };
   const found = { objects: live?.work.manifests ?? [], hasAllObjects: true, servesPolicies: true, ...snapshot };
   const goal = keeper || nodeservice ? "deploy" : "remove";
-  return planKeeper(request, { goal, bundle: { code: "code", digest: "0123456789" }, ...found });
+  return planKeeper(request, { goal, missingSecrets: [], bundle: { code: "code", digest: "0123456789" }, ...found });
 }
 
 const holdsOf = ({ work }) => work.manifests.filter(({ name }) => name.endsWith("-hold"));
@@ -181,12 +181,14 @@ describe("the plan of a keeper", () => {
     );
   });
 
-  it("is waited for before running agents are replaced, and says that a new namespace has no pull secret", () => {
+  it("is waited for before running agents are replaced, and is refused if its namespace lacks a pull secret", () => {
     const settings = { nodeservice: true, imagePullSecrets: "mirror" };
     const [first, upgrade] = [keeperPlan(settings), keeperPlan(settings, { hasAgents: true })];
     assert.deepEqual([first.work.goesFirst, upgrade.work.goesFirst], [false, true]);
-    assert.match(reportText(upgrade), /berth-system does not exist yet.*: mirror/);
-    assert.deepEqual(keeperPlan(settings, { namespace: { metadata: { name: "berth-system" } } }).findings, []);
+    assert.deepEqual(upgrade.findings, []);
+    const lacking = keeperPlan(settings, { hasAgents: true, missingSecrets: ["mirror"] });
+    assert.equal(lacking.findings[0].level, "refusal");
+    assert.match(reportText(lacking), /namespace berth-system, which lacks .*: mirror/);
   });
 
   it("refuses pools that do not fit its table", () => {
