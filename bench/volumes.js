@@ -1,5 +1,6 @@
 // Measures the keeper's work for the nodeservice, against a real API server. No agent runs, and the keeper may not see
 // their pods, so it empties no list for that.    node sandbox/with-tools.js node bench/volumes.js
+import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
@@ -18,6 +19,7 @@ function reported({ name, ...node }) {
   const disks = Array.from({ length: DISKS }, (_, index) => ({
     path: `/dev/sd${"bcdefg"[index]}`,
     id: idOf(name, index),
+    fingerprint: hash("sha256", idOf(name, index), "base64url").slice(0, 10),
     class: "hdd",
     size: 2 ** 41,
   }));

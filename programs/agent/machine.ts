@@ -1,4 +1,5 @@
 import type { DiskClass } from "../../features/nodeservice/contract/config.ts";
+import { USES } from "../../features/nodeservice/contract/shared-disks.ts";
 
 /** One local disk as it is now, known without opening it. */
 export interface Disk {
@@ -10,6 +11,7 @@ export interface Disk {
   id: string;
   wwid?: string;
   serial?: string;
+  fingerprint?: string;
   size: number;
   class: DiskClass;
   /** Other machines may reach it too. */
@@ -35,15 +37,13 @@ export interface Machine {
 
 /** Why a disk is not free. No reason holds a detail that changes while the disk stays in the same use. */
 export const WHY = {
+  ...USES,
   offline: "offline",
   partitioned: "partitioned",
-  held: "held by another block device",
-  mounted: "mounted",
   swap: "used as swap",
   readOnly: "read-only",
   removable: "removable or USB",
   twin: "has the WWID of another disk",
-  claimed: "claimed by a local PersistentVolume",
   excluded: "excluded by disks.exclude",
   small: "smaller than disks.minSize",
   shared: "other nodes may share it (disks.allowShared)",

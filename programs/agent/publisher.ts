@@ -6,6 +6,7 @@ import type { Node } from "../../kube/objects.ts";
 import { claimsOn, DOUBTS, inDoubt, unmeasured } from "../../features/nodeservice/contract/disk-lists.ts";
 import { RESULTS } from "../../features/nodeservice/contract/keys.ts";
 import { readPublished, textsIn } from "../../features/nodeservice/contract/published.ts";
+import { withoutShared } from "../../features/nodeservice/contract/shared-disks.ts";
 import type { NodeServiceConfig } from "../../features/nodeservice/contract/config.ts";
 import type { PodApi } from "../../kube/pod-api.ts";
 import type { Machine } from "./machine.ts";
@@ -88,9 +89,11 @@ export class Publisher {
       return readPublished(node)?.bootId === bootId ? node : unmeasured(node, bootId);
 
     const isChecked = new Set(claims).isSubsetOf(new Set(scan.claims));
-    const checked = isChecked ? scan.disks : inDoubt(scan.disks, DOUBTS.newVolume);
+    const own = withoutShared(scan.disks, node, settings.disks.allowShared);
+    const checked = isChecked ? own : inDoubt(own, DOUBTS.newVolume);
     const disks = hasKeeper ? checked : inDoubt(checked, DOUBTS.noKeeper);
-    return withResults(node, { bootId, disks, reasons: validate(node, scan, settings), version }, new Date());
+    const reasons = validate(node, { ...scan, disks: own }, settings);
+    return withResults(node, { bootId, disks, reasons, version }, new Date());
   }
 
   #announce(before: Node, after: Node): void {

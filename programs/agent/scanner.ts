@@ -92,7 +92,8 @@ export class Scanner {
     const judged = disks.map((disk): PublishedDisk => {
       const reason = obstacles.get(disk) ?? this.#probes.reasonAgainst(disk);
       const diskClass = this.#classes.find(({ matches }) => matches(disk))?.is ?? disk.class;
-      return { path: disk.path, id: disk.id, class: diskClass, size: disk.size, ...(reason && { reason }) };
+      const { path, id, fingerprint, size } = disk;
+      return { path, id, ...(fingerprint && { fingerprint }), class: diskClass, size, ...(reason && { reason }) };
     });
     return { disks: judged.sort((a, b) => (a.path < b.path ? -1 : 1)) };
   }

@@ -74,7 +74,7 @@ describe("the nodeservice's agent and keeper, on fixture disks and the real API 
 
   before(async () => {
     disks = () => [hdd("sdb")];
-    const runner = agentRunner({ disksOf: () => disks(), scanEveryMs: SCAN_MS });
+    const runner = agentRunner({ disksOf: (name) => disks(name), scanEveryMs: SCAN_MS });
     const keeper = { ...KEEPER_RUNNER, run: (pod, container) => runBundle(pod, container, { graceMs }) };
     const taints = [{ key: "theirs", effect: "NoExecute", timeAdded: "2027-01-01T00:00:00Z" }];
     cluster = await useCluster({ nodes: [{ name: "one", taints }, { name: "two" }], runners: [runner, keeper] });
@@ -110,6 +110,18 @@ describe("the nodeservice's agent and keeper, on fixture disks and the real API 
     await shows("hddlist", "/dev/sdb");
     disks = () => [];
     await shows("fulldisklist", "");
+  });
+
+  it("lists a disk that both nodes have on neither, until one of them has lost it [long]", async () => {
+    disks = (name) => [hdd("sdb"), { ...hdd(name === "one" ? "sdc" : "sdd"), fingerprint: "same" }];
+    for (const name of ["one", "two"]) {
+      await until("the reason", async () => (await annotationsOf(name))["berth/disks"].includes("same WWID"), 20);
+      assert.equal((await annotationsOf(name))["hpe.com/hddlist"], "/dev/sdb");
+    }
+    assert.match(await cluster.kubectl("describe", "node", "one"), /Warning +DiskShared .* as \/dev\/sdc\./);
+    disks = (name) => [hdd("sdb"), ...(name === "one" ? [{ ...hdd("sdc"), fingerprint: "same" }] : [])];
+    await shows("hddlist", "/dev/sdb,/dev/sdc");
+    await until("the record to go", async () => !(await annotationsOf("two"))["berth/shared-disks"], 20);
   });
 
   it("empties the lists when a scan fails, and says why in an Event", async () => {

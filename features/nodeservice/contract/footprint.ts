@@ -10,7 +10,7 @@ import { type Defaults, DEFAULTS_ANNOTATION, FILLED, readDefaults } from "./defa
 import { readLedger } from "../../../core/overlay/ledger.ts";
 import { slotOf } from "../../../base/slot.ts";
 import { labelsWithout } from "../../../core/overlay/views.ts";
-import { CLAIMS, DEFAULTS, FORMER_TOPOLOGY, PHYSICAL_ID, RACK, RESULTS, TOPOLOGY } from "./keys.ts";
+import { CLAIMS, DEFAULTS, FORMER_TOPOLOGY, PHYSICAL_ID, RACK, RESULTS, SHARED_DISKS, TOPOLOGY } from "./keys.ts";
 import { type PoolTable, type Section, SECTIONS, type TablePool, wishesFor } from "./pool-table.ts";
 import { jsonAnnotation } from "./published.ts";
 
@@ -22,7 +22,7 @@ export const KEEPER_KEYS: Record<Section, readonly string[]> = {
   labels: FILLED.labels,
   annotations: [
     ...FILLED.annotations,
-    ...[DEFAULTS_ANNOTATION, FORMER_TOPOLOGY, CLAIMS],
+    ...[DEFAULTS_ANNOTATION, FORMER_TOPOLOGY, CLAIMS, SHARED_DISKS],
     ...[RESULTS.hdds, RESULTS.sdds, RESULTS.ssds, RESULTS.nvmes, RESULTS.allDisks, RESULTS.scan],
     ...[RESULTS.progress, RESULTS.status],
   ],
@@ -145,7 +145,7 @@ export function withoutFootprint(node: Node): Node {
   const annotations = node.metadata.annotations ?? {};
   // Where no agent has reported, any lists are somebody else's.
   const hasReported = [RESULTS.scan, RESULTS.reasons].some((key) => key in annotations);
-  const own = [CLAIMS, DEFAULTS_ANNOTATION, ...(hasReported ? Object.values(RESULTS) : [])];
+  const own = [CLAIMS, SHARED_DISKS, DEFAULTS_ANNOTATION, ...(hasReported ? Object.values(RESULTS) : [])];
   return withValues(withoutFilled(node), "annotations", absent(own));
 }
 

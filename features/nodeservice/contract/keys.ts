@@ -40,6 +40,9 @@ export const FORMER_TOPOLOGY = "berth/former-topology";
 /** The paths of a node's local PersistentVolumes. The keeper writes them, so that no agent has to watch volumes. */
 export const CLAIMS = "berth/local-volumes";
 
+/** The disks of a node that other nodes have too. Only the keeper can tell. */
+export const SHARED_DISKS = "berth/shared-disks";
+
 /** What the nodeservice measures or works out for each node, and a pool therefore cannot set. */
 export const MEASURED_ANNOTATIONS: readonly string[] = [
   ...Object.values(RESULTS),
@@ -47,4 +50,5 @@ export const MEASURED_ANNOTATIONS: readonly string[] = [
   PHYSICAL_ID,
   FORMER_TOPOLOGY,
   CLAIMS,
+  SHARED_DISKS,
 ];

@@ -8,6 +8,8 @@ export interface PublishedDisk {
   path: string;
   /** The WWID, else the serial number, else the place on the bus. */
   id: string;
+  /** The same on each node that the disk is attached to. A disk with no ID that is unique in the world has none. */
+  fingerprint?: string;
   class: DiskClass;
   /** In bytes. */
   size: number;
@@ -38,15 +40,21 @@ function itemsOf(list: Json | undefined): readonly unknown[] {
   return Array.isArray(list) ? list : [];
 }
 
+export function textsOf(list: Json | undefined): string[] {
+  return itemsOf(list).filter((item) => typeof item === "string");
+}
+
 export function textsIn(object: KubeObject, key: string): string[] {
-  return itemsOf(jsonAnnotation(object, key)).filter((item) => typeof item === "string");
+  return textsOf(jsonAnnotation(object, key));
 }
 
 function isDisk(item: unknown): item is PublishedDisk {
   if (!isMap(item)) return false;
-  const { path, id, size, reason = "" } = item;
+  const { path, id, size, reason = "", fingerprint = "" } = item;
   const hasClass = ["hdd", "ssd", "nvme"].some((known) => known === item["class"]);
-  return hasClass && typeof size === "number" && [path, id, reason].every((field) => typeof field === "string");
+  return (
+    hasClass && typeof size === "number" && [path, id, reason, fingerprint].every((field) => typeof field === "string")
+  );
 }
 
 /** Undefined if no agent has reported on this node. */

@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import { type Disk, WHY } from "../machine.ts";
+import { fingerprintOf } from "./fingerprint.ts";
 import { type Hardware, hardwareOf } from "./hardware.ts";
 import { type BlockDevice, lsblk } from "./lsblk.ts";
 import { attribute, entriesOf } from "./sysfs.ts";
@@ -48,6 +49,7 @@ function listed(disk: Described, all: readonly Described[]): Listed {
     id: (isUnique("wwid") ? wwid : undefined) ?? (isUnique("serial") ? `serial.${serial ?? ""}` : `at.${disk.place}`),
     wwid,
     serial,
+    fingerprint: fingerprintOf(disk),
     size,
     class: members.some((member) => member.name.startsWith("nvme")) ? "nvme" : byRotation,
     isShared: disk.reach === "shared",

@@ -59,7 +59,7 @@ export function linuxMachine({ root, diskNames = DISK_NAMES }: LinuxOptions): Ma
       return {
         ...disk,
         aliases: [...disk.aliases, ...known.flatMap((name) => linksTo.get(name) ?? [])],
-        obstacle: obstacleIn(glance) ?? use ?? disk.obstacle,
+        obstacle: use === WHY.system ? use : (obstacleIn(glance) ?? use ?? disk.obstacle),
         incarnation: `${glance.shape},${disk.id}`,
         writes: glance.writes,
       };

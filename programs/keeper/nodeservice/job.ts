@@ -7,6 +7,7 @@ import type { Job, JobContext, Notice, Outcome } from "../job.ts";
 import { Defaults } from "./defaults.ts";
 import { type GRACE_MS, Lists } from "./lists.ts";
 import { recordMemory } from "./records.ts";
+import { watchSharing } from "./sharing.ts";
 import { watchAgents, watchPools, watchVolumes } from "./sources.ts";
 
 /** The sandbox can shorten the waits. */
@@ -24,7 +25,7 @@ function notFilled(problem: string): Notice {
 function start(context: Context): (node: Node) => Outcome {
   const [pathsOn, hasAgent, pools] = [watchVolumes(context), watchAgents(context), watchPools(context)];
   const [defaults, lists] = [new Defaults(context.nodes), new Lists(context.revisit, context.graceMs)];
-  const withLastRecord = recordMemory(context.nodes);
+  const [withLastRecord, recordSharing] = [recordMemory(context.nodes), watchSharing(context)];
 
   return (live) => {
     const has = (annotation: string): boolean => live.metadata.annotations?.[annotation] !== undefined;
@@ -34,8 +35,9 @@ function start(context: Context): (node: Node) => Outcome {
     const awaitsLabels =
       !has(CLAIMS) && (isUninitialized(live) || (pools() === undefined && !has(DEFAULTS_ANNOTATION)));
     const paths = awaitsLabels ? undefined : pathsOn(withLastRecord(filled));
-    const { node, notices = [] } = lists.keep(filled, { paths, hasAgent: hasAgent(live) });
-    return { node, notices: [...notices, ...problems.map(notFilled)] };
+    const sharing = recordSharing(filled);
+    const { node, notices = [] } = lists.keep(sharing.node, { paths, hasAgent: hasAgent(live) });
+    return { node, notices: [...(sharing.notices ?? []), ...notices, ...problems.map(notFilled)] };
   };
 }
 

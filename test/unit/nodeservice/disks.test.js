@@ -27,8 +27,8 @@ describe("which disks are free, with the real lsblk and blkid on a folder laid o
     node.addDisk("nvme0n1", { size: 20 * GI, "queue/rotational": 0, wwid: "eui.0025385b71b07e2f" });
     node.addDisk("vda", { "queue/rotational": 0, serial: "data 1" });
     assert.deepEqual((await node.scan()).disks, [
-      { path: "/dev/nvme0n1", id: "eui.0025385b71b07e2f", class: "nvme", size: 20 * GI },
-      { path: "/dev/sdb", id: "naa.5000c500a1b2c3d4", class: "hdd", size: 10 * GI },
+      { path: "/dev/nvme0n1", id: "eui.0025385b71b07e2f", fingerprint: "kddTV_12s4", class: "nvme", size: 20 * GI },
+      { path: "/dev/sdb", id: "naa.5000c500a1b2c3d4", fingerprint: "FRtzcEKLJ1", class: "hdd", size: 10 * GI },
       { path: "/dev/vda", id: "serial.data_1", class: "ssd", size: 10 * GI },
     ]);
   });
@@ -155,6 +155,15 @@ describe("which disks are free, with the real lsblk and blkid on a folder laid o
     node.addDisk("loop0", { "loop/backing_file": "/dev/sdf" });
     const reasons = [WHY.mounted, WHY.mounted, WHY.mounted, WHY.swap, WHY.held, "free"];
     assert.deepEqual(Object.values(await verdictsOf()), reasons);
+  });
+
+  it("tells the disks that the node runs from", async () => {
+    const [, whole] = ["sda", "sdb", "sdc"].map((name) => node.addDisk(name));
+    const [boot, data] = ["sda", "sdc"].map((name) => node.addPartition(name, `${name}1`));
+    node.append("proc/1/mountinfo", `30 1 ${boot} / /boot rw - xfs /dev/sda1 rw`);
+    node.append("proc/1/mountinfo", `31 1 ${whole} / /sysroot rw - xfs /dev/root rw`);
+    node.append("proc/1/mountinfo", `32 1 ${data} / /boot/data rw - xfs /dev/sdc1 rw`);
+    assert.deepEqual(Object.values(await verdictsOf()), [WHY.system, WHY.system, WHY.partitioned]);
   });
 
   it("fails the scan, and calls nothing free, if it cannot read the node's mounts", async () => {
