@@ -1,27 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-const LONGEST_WAIT_MS = 250;
-const ALONE_AFTER_MS = 1000;
+const WAIT_MS = 250;
+/** So many races in a row a replica can lose before it gives way. */
+const GREATEST_LEAD = 32;
 
 /**
- * Keeps two replicas from sending each write twice, with no election. A replica waits before it writes: much longer for
- * each race that it has lost, and a little less for each that it has won. So one soon does most of the work, and if
- * that one ends, the other is a quarter of a second late once.
+ * Keeps two replicas from sending each write twice, with no election. Both take the nodes in the same order, and the
+ * one that has lost more races than it has won waits before it writes. By then the other has done the work, which is
+ * another race lost. If the other ends, this one is a quarter of a second late once.
  */
 export class GiveWay {
-  #waitMs = 0;
-  #lostAt = 0;
+  #lead = 0;
 
   async wait(): Promise<void> {
-    if (this.#waitMs >= 1) await sleep(this.#waitMs);
+    if (this.#lead < 0) await sleep(WAIT_MS);
   }
 
   lost(): void {
-    this.#waitMs = Math.min(this.#waitMs * 2 + 10, LONGEST_WAIT_MS);
-    this.#lostAt = performance.now();
+    this.#lead = Math.max(this.#lead - 1, -1);
   }
 
   won(): void {
-    this.#waitMs *= performance.now() - this.#lostAt > ALONE_AFTER_MS ? 0 : 0.95;
+    this.#lead = Math.min(this.#lead + 1, GREATEST_LEAD);
   }
 }

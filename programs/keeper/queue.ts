@@ -5,7 +5,7 @@ const LONGEST_PAUSE_MS = 120_000;
 /** Gives whether it is done with the name. It does not reject. */
 type Visit = (name: string) => Promise<boolean>;
 
-/** Visits each name that is added, never twice at once, and again after a growing pause until the visit is done. */
+/** Visits each name in turn, never twice at once, and again after a growing pause until the visit is done. */
 export class WorkQueue {
   readonly #visit: Visit;
   readonly #signal: AbortSignal;
@@ -38,9 +38,7 @@ export class WorkQueue {
 
   #advance(): void {
     while (this.#visiting.size < VISITS_AT_ONCE && this.#due.length > 0 && !this.#signal.aborted) {
-      // In no order, so that two replicas share a backlog and do not race for each node of it.
-      const [name = ""] = this.#due.splice(Math.floor(Math.random() * this.#due.length), 1);
-      void this.#run(name);
+      void this.#run(this.#due.shift() ?? "");
     }
   }
 

@@ -66,7 +66,7 @@ export class Visitor {
       const isOutdated = (): boolean => nodes.get(name) !== watched || tables.current !== table;
       if (!isOutdated()) await tables.reread();
       if (isOutdated()) {
-        node = nodes.get(name) ?? node;
+        [node, hasLost] = [nodes.get(name) ?? node, hasLost || tables.current === table];
         continue;
       }
       const stored = await this.#write(node, outcome.node);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
+import { GiveWay } from "../../../programs/keeper/give-way.ts";
 import { WorkQueue } from "../../../programs/keeper/queue.ts";
 import { Recorder } from "../../../programs/keeper/recorder.ts";
 import { sharedRead } from "../../../programs/keeper/shared-read.ts";
@@ -38,6 +39,23 @@ describe("the keeper's pacing", () => {
     visit.calls[1].resolve(true);
     await again;
     assert.equal(visit.calls.length, 2);
+  });
+
+  it("has only the replica wait that has lost most of the races, until it wins one", async () => {
+    const waits = (replica) => Promise.race([replica.wait().then(() => false), setImmediate(true)]);
+    const [ahead, behind] = [new GiveWay(), new GiveWay()];
+    for (const [winner, loser] of [
+      [ahead, behind],
+      [ahead, behind],
+      [behind, ahead],
+      [ahead, behind],
+    ]) {
+      winner.won();
+      loser.lost();
+    }
+    assert.deepEqual([await waits(ahead), await waits(behind)], [false, true]);
+    behind.won();
+    assert.equal(await waits(behind), false);
   });
 
   it("logs each notice once, and lets a warning pass a backlog of other Events", async () => {
