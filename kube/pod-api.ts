@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { request } from "node:https";
+import { Agent, request } from "node:https";
+import { createSecureContext } from "node:tls";
 import { ApiError } from "../base/errors.ts";
 import { type Collection, pathOf } from "./collections.ts";
 import type { KubeObject } from "./objects.ts";
@@ -33,6 +34,7 @@ interface Sending {
 }
 
 const ANSWER_MS = 15_000;
+const IDLE_MS = 5000;
 const SHORTEST_WATCH_S = 300;
 
 /** The form in which a client gets its answers. */
@@ -64,12 +66,16 @@ export class PodApi {
   readonly #signal: AbortSignal;
   readonly #userAgent: string;
   readonly #encoding: Encoding;
+  readonly #agent: Agent;
 
   constructor(credentials: Credentials, signal: AbortSignal, userAgent: string, encoding = IN_JSON) {
     this.#credentials = credentials;
     this.#signal = signal;
     this.#userAgent = userAgent;
     this.#encoding = encoding;
+    // As for a client in Go, the cluster's CA may be an intermediate one.
+    const secureContext = createSecureContext({ ca: credentials.ca, allowPartialTrustChain: true });
+    this.#agent = new Agent({ secureContext, keepAlive: true, timeout: IDLE_MS });
   }
 
   async send<T>(method: "GET" | "PATCH" | "POST", path: string, body?: unknown, contentType?: string): Promise<T> {
@@ -94,6 +100,7 @@ export class PodApi {
     const query = new URLSearchParams({ watch: "true", ...from, timeoutSeconds: String(seconds) });
     const path = `${pathOf(collection)}?${query.toString()}`;
     const response = await this.#open("GET", path, { silenceMs: seconds * 1000 + ANSWER_MS, signal });
+    response.socket.setKeepAlive(true, 30_000);
     onOpen?.();
     for await (const event of this.#encoding.eventsIn(response) as AsyncIterable<WatchEvent<T> | Failure>) {
       if (event.type === "ERROR") throw new ApiError(event.object.code, event.object.message);
@@ -103,18 +110,16 @@ export class PodApi {
 
   async #open(method: string, path: string, sending: Sending): Promise<IncomingMessage> {
     const { body, contentType, silenceMs = ANSWER_MS, signal = this.#signal } = sending;
-    const { server, ca, token } = this.#credentials;
+    const { server, token } = this.#credentials;
     const headers = {
       accept: this.#encoding.accept,
       authorization: `Bearer ${token()}`,
       "content-type": contentType ?? (method === "PATCH" ? "application/merge-patch+json" : "application/json"),
       "user-agent": this.#userAgent,
     };
-    // As for a client in Go, the cluster's CA may be an intermediate one.
-    const options = { method, headers, ca, allowPartialTrustChain: true, signal, timeout: silenceMs };
+    const options = { method, headers, agent: this.#agent, signal, timeout: silenceMs };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const sent = request(server + path, options, resolve);
-      sent.on("socket", (socket) => socket.setKeepAlive(true, 30_000));
       sent.on("timeout", () => sent.destroy(new Error("The API server does not answer."))).on("error", reject);
       sent.end(body === undefined ? undefined : JSON.stringify(body));
     });

@@ -18,6 +18,18 @@ export function required(env: NodeJS.ProcessEnv, name: string): string {
   return value;
 }
 
+/** Writes the lines of a tenth of a second at once. One write for each would be a tenth of the work in a burst. */
+function batchingLog(): PodProcess["log"] {
+  const lines: string[] = [];
+  function flush(): void {
+    if (lines.length > 0) console.log(lines.splice(0).join("\n"));
+  }
+  process.on("exit", flush);
+  return (line) => {
+    if (lines.push(line) === 1) setTimeout(flush, 100);
+  };
+}
+
 /** Starts to answer the probes `/ready` and `/live` on this port. */
 export function inThisPod(port: number, account = SERVICE_ACCOUNT): PodProcess {
   const { env } = process;
@@ -33,7 +45,7 @@ export function inThisPod(port: number, account = SERVICE_ACCOUNT): PodProcess {
       token: () => readFileSync(`${account}/token`, "utf8").trim(),
     },
     signal: new AbortController().signal,
-    log: (line) => console.log(line),
+    log: batchingLog(),
     onReady: (value) => (isReady = value),
   };
 }

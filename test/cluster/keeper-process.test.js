@@ -17,6 +17,7 @@ describe("the keeper's process", () => {
   const taintKeys = async (name) => ((await cluster.node(name)).spec.taints ?? []).map(({ key }) => key);
   const tainted = (name, key = "gpu") =>
     until(`${name}'s taint`, async () => (await taintKeys(name)).includes(key), 20);
+  const logged = (replica, pattern) => until(`${pattern} in the log`, () => pattern.test(replica.log), 20);
   const eventsOn = (name) => cluster.list(`/api/v1/events?fieldSelector=involvedObject.name=${name}`);
   const eventOn = (name, reason) =>
     until(reason, async () => (await eventsOn(name)).find((event) => event.reason === reason), 20);
@@ -78,7 +79,7 @@ describe("the keeper's process", () => {
     await cluster.patch(keeper.tablePath, { data: { "table.json": "{" } });
     await join("second");
     for (const replica of replicas) await until("a replica that is not ready", async () => !(await replica.isReady()));
-    assert.match(replicas[0].log, /has no keeper settings/);
+    await logged(replicas[0], /has no keeper settings/);
     assert.deepEqual(await taintKeys("second"), []);
 
     await keeper.publish(tableOf(POOLS));
@@ -99,7 +100,7 @@ describe("the keeper's process", () => {
     process.kill(replica.pid, "SIGCONT");
 
     await tainted("unseen");
-    assert.match(replica.log, /watch nodes: too old resource version/);
+    await logged(replica, /watch nodes: too old resource version/);
     await join("watched");
     await tainted("watched");
     await until("the replica to be ready", replica.isReady);

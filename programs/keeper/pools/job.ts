@@ -20,6 +20,8 @@ import { Newcomers } from "./newcomers.ts";
 import { damagedLedger, dedicated, type Skip, SKIPS } from "./notices.ts";
 import { findStranding } from "./stranding.ts";
 
+const UNSERVED_FOR_MS = 5000;
+
 const leftAlone = new WeakMap<KeeperTable, Set<string>>();
 
 function merged(node: Node, table: KeeperTable, entries: Missing["entries"]): Merged<Node> {
@@ -28,10 +30,23 @@ function merged(node: Node, table: KeeperTable, entries: Missing["entries"]): Me
   return merge(node, claimantOf(table, POOLS_PART), { set, remove }, holdsDefault);
 }
 
+/**
+ * Reads the MachineConfigPools each time, because one that is made after the last `up` reboots a node all the same.
+ * A cluster that does not even serve their kind is not asked again for some seconds.
+ */
+function configPoolReader(api: JobContext["api"]): () => Promise<SelectsNodes[] | undefined> {
+  let unservedUntil = 0;
+  return sharedRead(async () => {
+    if (performance.now() < unservedUntil) return undefined;
+    const pools = await unlessMissing(listAll<SelectsNodes>(api, MACHINE_CONFIG_POOLS));
+    if (!pools) unservedUntil = performance.now() + UNSERVED_FOR_MS;
+    return pools;
+  });
+}
+
 /** Gives a node what it lacks of its pools' entries, under the claims that `up` would make. It never releases one. */
 export function poolsJob({ api, nodes }: Pick<JobContext, "api" | "nodes">): Job {
-  // Read each time, because one that is made after the last `up` reboots a node all the same.
-  const readConfigPools = sharedRead(() => unlessMissing(listAll<SelectsNodes>(api, MACHINE_CONFIG_POOLS)));
+  const readConfigPools = configPoolReader(api);
   const podsOn = async (node: Node): Promise<Pod[]> =>
     (await listAll<Pod>(api, PODS, { fieldSelector: `spec.nodeName=${nameOf(node)}` })).filter(isAlive);
   const newcomers = new Newcomers();
