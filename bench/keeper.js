@@ -86,21 +86,24 @@ async function allAtOnce(fleet, keeper) {
   report("  patches sent", `${patches.ours} and ${patches.script}`, patches.ours / patches.script, { atMost: 1.3 });
 }
 
+/** Waits for a replica to come to rest, and reports the most memory that it has had and what it still writes. */
+export async function reportRest(cluster, { pid }, what) {
+  const writes = () => requests(cluster, "POST|PUT|PATCH|APPLY|DELETE");
+  await until("the last Event", async () => (await writes()) === (await sleep(1000).then(writes)));
+  const before = await writes();
+  await sleep(REST_S * 1000);
+  const sent = (await writes()) - before;
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  const [now, peak] = ["VmRSS", "VmHWM"].map((field) => new RegExp(`${field}:\\s+(\\d+)`).exec(status)[1] / 1024);
+  const figures = `at most ${peak.toFixed(0)} MiB, and ${now.toFixed(0)} MiB at rest, against 128 MiB`;
+  report(what, figures, peak / 128, { atMost: 1 });
+  report(`  writes in ${REST_S} s at rest`, `${sent} (none: ${sent === 0 ? "met" : "MISSED"})`);
+}
+
 /** One replica lists all nodes, writes each, and then rests. */
 async function atRest(fleet, keeper) {
   await fleet.reset(FLEET);
-  await withReplicas(keeper, ["alone"], async ([{ pid }]) => {
-    const writes = () => requests(fleet, "POST|PUT|PATCH|APPLY|DELETE");
-    await until("the last Event", async () => (await writes()) === (await sleep(1000).then(writes)));
-    const before = await writes();
-    await sleep(REST_S * 1000);
-    const sent = (await writes()) - before;
-    const status = readFileSync(`/proc/${pid}/status`, "utf8");
-    const [now, peak] = ["VmRSS", "VmHWM"].map((field) => new RegExp(`${field}:\\s+(\\d+)`).exec(status)[1] / 1024);
-    const figures = `at most ${peak.toFixed(0)} MiB, and ${now.toFixed(0)} MiB at rest, against 128 MiB`;
-    report("keeper, memory with 5,000 nodes", figures, peak / 128, { atMost: 1 });
-    report(`  writes in ${REST_S} s at rest`, `${sent} (none: ${sent === 0 ? "met" : "MISSED"})`);
-  });
+  await withReplicas(keeper, ["alone"], ([replica]) => reportRest(fleet, replica, "keeper, memory with 5,000 nodes"));
   await fleet.assertJobDone(FLEET);
 }
 

@@ -8,6 +8,7 @@ import { commands, guards, preview } from "./reads.js";
 import { review } from "./review.js";
 import { manyPools } from "./many-pools.js";
 import { ansible, floor, growth, kubectl, nodePatch, overwrite } from "./up.js";
+import { volumes } from "./volumes.js";
 
 const CASES = {
   growth,
@@ -23,6 +24,7 @@ const CASES = {
   manyPools,
   guards,
   keeper,
+  volumes,
   review,
 };
 

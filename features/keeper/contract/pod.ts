@@ -4,8 +4,17 @@ export const BUNDLE = { key: "keeper.cjs", directory: "/berth" };
 /** `/live` answers while the process does, and `/ready` while it has a table and watches the nodes. */
 export const HEALTH_PORT = 8080;
 
-/** A small heap, so that the garbage of a burst of nodes is collected before the pod reaches its limit. */
-export const NODE_FLAGS = ["--optimize-for-size", "--max-semi-space-size=2", "--v8-pool-size=1"];
+/**
+ * A small heap, so that the garbage of a burst of nodes is collected before the pod reaches its limit. The optimizing
+ * compilers would take more than 10 MiB, and about as much time as they save in a burst.
+ */
+export const NODE_FLAGS = [
+  "--max-semi-space-size=2",
+  "--heap-growing-percent=25",
+  "--v8-pool-size=1",
+  "--no-opt",
+  "--no-maglev",
+];
 
 type Variable = { name: string; value: string } | { name: string; valueFrom: { fieldRef: { fieldPath: string } } };
 

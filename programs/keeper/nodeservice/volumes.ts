@@ -12,12 +12,6 @@ export interface LocalVolume {
   affinity: string;
 }
 
-/** The paths of all volumes that have one affinity. */
-interface Group {
-  selector: NodeSelector | undefined;
-  paths: string[];
-}
-
 const NO_DEVICE = /^(Directory|File|Socket)/;
 
 /** Any path may be a link to a disk. Only a directory that a provisioner has made for the volume is taken for none. */
@@ -30,29 +24,46 @@ export function asLocalVolume({ metadata: { name }, spec }: Volume): LocalVolume
   return isDevice || !isDirectory ? { path, affinity: JSON.stringify(nodeAffinity ?? {}) } : undefined;
 }
 
+function selectorOf(affinity: string): NodeSelector | undefined {
+  return (JSON.parse(affinity) as { required?: NodeSelector }).required;
+}
+
 /** For each term, its requirements that list values. With no selector, there is one term that asks for nothing. */
-function listingsOf({ selector }: Group): Requirement[][] {
-  return (selector?.nodeSelectorTerms ?? [{}]).map(({ matchExpressions = [], matchFields = [] }) =>
+function listingsOf(affinity: string): Requirement[][] {
+  return (selectorOf(affinity)?.nodeSelectorTerms ?? [{}]).map(({ matchExpressions = [], matchFields = [] }) =>
     [...matchExpressions, ...matchFields].filter(({ operator }) => operator === "In"),
   );
+}
+
+/** Lists by key. Most have one item, and an array that starts empty would take room for seventeen. */
+class Index<T> extends Map<string, T[]> {
+  add(key: string, item: T): void {
+    const items = this.get(key);
+    if (items) items.push(item);
+    else this.set(key, [item]);
+  }
+
+  under(keys: readonly string[]): T[] {
+    return keys.flatMap((key) => this.get(key) ?? []);
+  }
 }
 
 /**
  * Tells whether a path that a node had may still be that of its volume, whatever has become of the node's labels.
  * Many nodes have a `/dev/sdb`, so it leaves out the volumes that choose their node by a key that holds its name.
  */
-function survivalIn(groups: readonly Group[]): (node: Node, path: string) => boolean {
-  const keysByPath = new Map<string, Map<string, string[]>>();
-  for (const group of groups) {
-    for (const keys of listingsOf(group).map((listings) => listings.map(({ key }) => key))) {
-      for (const path of group.paths)
-        cached(keysByPath, path, () => new Map<string, string[]>()).set(keys.join(), keys);
+function survivalIn(pathsByAffinity: Index<string>): (node: Node, path: string) => boolean {
+  const [keysByPath, distinct] = [new Index<string[]>(), new Map<string, string[]>()];
+  for (const [affinity, paths] of pathsByAffinity) {
+    for (const listed of listingsOf(affinity).map((listings) => listings.map(({ key }) => key))) {
+      const keys = cached(distinct, listed.join(), () => listed);
+      for (const path of paths) if (!keysByPath.get(path)?.includes(keys)) keysByPath.add(path, keys);
     }
   }
   return ({ metadata: { name, labels = {} } }, path) => {
     const holdsName = (key: string): boolean =>
       key === "metadata.name" || [name, labels[HOSTNAME_LABEL] ?? name].includes(labels[key] ?? "");
-    return [...(keysByPath.get(path)?.values() ?? [])].some((keys) => !keys.some(holdsName));
+    return keysByPath.get(path)?.some((keys) => !keys.some(holdsName)) ?? false;
   };
 }
 
@@ -62,35 +73,44 @@ function survivalIn(groups: readonly Group[]): (node: Node, path: string) => boo
  * A path in the node's record stays for as long as its volume may exist.
  */
 export function volumeFinder(volumes: Iterable<LocalVolume>): (node: Node) => string[] {
-  const groups = [...Map.groupBy(volumes, ({ affinity }) => affinity)].map(([affinity, some]): Group => ({
-    selector: (JSON.parse(affinity) as { required?: NodeSelector }).required,
-    paths: some.map(({ path }) => path),
-  }));
-  const [byValue, byRarestValue] = [new Map<string, Group[]>(), new Map<string, Group[]>()];
-  const file = (index: typeof byValue, group: Group, { values = [] }: Requirement): void => {
-    for (const value of values) cached(index, value, () => []).push(group);
+  const pathsByAffinity = new Index<string>();
+  for (const { affinity, path } of volumes) pathsByAffinity.add(affinity, path);
+
+  const [byValue, byRarestValue] = [new Index<string>(), new Index<string>()];
+  const file = (index: Index<string>, affinity: string, { values = [] }: Requirement): void => {
+    for (const value of values) index.add(value, affinity);
   };
-  for (const group of groups) for (const listing of listingsOf(group).flat()) file(byValue, group, listing);
+  for (const affinity of pathsByAffinity.keys()) {
+    for (const listing of listingsOf(affinity).flat()) file(byValue, affinity, listing);
+  }
 
   // A node can meet a term only if it has one of the values of each listing, so the rarest leaves few terms to try.
   const commonness = ({ values = [] }: Requirement): number =>
     values.reduce((sum, value) => sum + (byValue.get(value)?.length ?? 0), 0);
-  const unlisted: Group[] = [];
-  for (const group of groups) {
-    for (const listings of listingsOf(group)) {
+  const unlisted: string[] = [];
+  for (const affinity of pathsByAffinity.keys()) {
+    for (const listings of listingsOf(affinity)) {
       const [rarest] = listings.toSorted((a, b) => commonness(a) - commonness(b));
-      if (rarest) file(byRarestValue, group, rarest);
-      else unlisted.push(group);
+      if (rarest) file(byRarestValue, affinity, rarest);
+      else unlisted.push(affinity);
     }
   }
 
-  const survives = survivalIn(groups);
+  const survives = survivalIn(pathsByAffinity);
+  // Only a selector that has to be tried is parsed for good. Most volumes name their node, and need no trying.
+  const selectors = new Map<string, NodeSelector | undefined>();
   return (node) => {
     const { name, labels = {} } = node.metadata;
-    const named = [name, labels[HOSTNAME_LABEL] ?? name].flatMap((value) => byValue.get(value) ?? []);
-    const candidates = [...Object.values(labels).flatMap((value) => byRarestValue.get(value) ?? []), ...unlisted];
-    const met = candidates.filter(({ selector }) => matchesNode(selector, node));
+    const named = new Set(byValue.under([name, labels[HOSTNAME_LABEL] ?? name]));
+    const met = [...byRarestValue.under(Object.values(labels)), ...unlisted].filter(
+      (affinity) =>
+        !named.has(affinity) &&
+        matchesNode(
+          cached(selectors, affinity, () => selectorOf(affinity)),
+          node,
+        ),
+    );
     const kept = claimsOn(node)?.filter((path) => survives(node, path)) ?? [];
-    return [...new Set([...[...named, ...met].flatMap(({ paths }) => paths), ...kept])].sort();
+    return [...new Set([...pathsByAffinity.under([...named, ...met]), ...kept])].sort();
   };
 }
