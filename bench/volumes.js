@@ -1,5 +1,6 @@
 // The keeper's work for the nodeservice. No agent runs, and the keeper may not see their pods, so it empties no list
 // for that.
+import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import { keeperName, NAMESPACE as KEEPERS } from "../features/keeper/contract/names.ts";
