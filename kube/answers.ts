@@ -1,7 +1,7 @@
 import { UserError } from "../base/errors.ts";
 import type { KubeObject } from "./objects.ts";
-import { MANAGED_NODE, NODE, POD, WRITTEN_NODE } from "./protobuf.ts";
-import { type Codec, isProtobuf, message, neighbours, text, unwrap } from "./wire.ts";
+import { MANAGED_NODE, METADATA, NODE, POD, WRITTEN_NODE } from "./protobuf.ts";
+import { type Codec, firstFieldIn, isProtobuf, message, neighbours, text, unwrap } from "./wire.ts";
 
 // Reads the bodies of answers. A gateway may serve only JSON, or label a body wrongly, so the bytes say what they are.
 
@@ -18,11 +18,13 @@ interface Page {
   items: () => KubeObject[];
 }
 
-const LIST_HEAD = message<Pick<List, "metadata">>({ metadata: [1, message({ continue: [3, text] })] });
+const LIST_METADATA = message<{ continue?: string }>({ continue: [3, text] });
+const LIST_HEAD = message<Pick<List, "metadata">>({ metadata: [1, LIST_METADATA] });
 const itemsOf = (item: Codec<KubeObject>): Codec<Pick<List, "items">> => message({ items: [2, neighbours(item)] });
 const LIST_ITEMS = new Map([
   ["Node", itemsOf(NODE)],
   ["ManagedNode", itemsOf(MANAGED_NODE)],
+  ["Metadata", itemsOf(METADATA)],
   ["Pod", itemsOf(POD)],
 ]);
 
@@ -46,6 +48,11 @@ export function pageIn(kind: string, body: Buffer): Page {
     return { next: unwrap(LIST_HEAD, body).metadata?.continue, items: () => unwrap(codec, body).items ?? [] };
   const list = jsonIn(body) as List;
   return { next: list.metadata?.continue, items: () => ((codec?.pick(list, undefined) ?? list) as List).items ?? [] };
+}
+
+/** The token of the next page, from the first bytes of a page. Undefined if they do not have it. */
+export function nextTokenIn(start: Buffer): string | undefined {
+  return isProtobuf(start) ? firstFieldIn(LIST_METADATA, start)?.continue : undefined;
 }
 
 /** The object that a write has stored. Only for a Node is protobuf asked for. */

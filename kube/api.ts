@@ -1,24 +1,17 @@
 import { createInterface } from "node:readline";
-import { setImmediate } from "node:timers/promises";
 import pRetry from "p-retry";
 import { ApiError, hasStatus, unlessMissing, UserError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
 import { slotOf } from "../base/slot.ts";
 import { listNames } from "../base/text.ts";
 import type { ClusterAddress } from "./address.ts";
-import { jsonIn, pageIn, PROTOBUF_OR_JSON, readsProtobuf, writtenIn } from "./answers.ts";
+import { jsonIn, PROTOBUF_OR_JSON, writtenIn } from "./answers.ts";
 import { type Collection, groupOf, isCustomGroup, type Listable, NAMESPACES, NODES, pathOf } from "./collections.ts";
 import { FIELD_MANAGER } from "./managed-fields.ts";
 import { type KubeObject, nameOf } from "./objects.ts";
+import { pagesOf, type Selectors } from "./pages.ts";
 import { guardedPatch, NODE_PATCH, unkeptFields } from "./patch.ts";
-import { type Answer, type Request, Transport } from "./transport.ts";
-
-const PAGE_SIZE = 1000;
-
-export interface Selectors {
-  labelSelector?: string;
-  fieldSelector?: string;
-}
+import { type Request, Transport } from "./transport.ts";
 
 export interface ListOptions<T> extends Selectors {
   /** Applied page by page, so that what is not kept never piles up. */
@@ -180,22 +173,9 @@ export class KubeApi {
   }
 
   async #listPages<T extends KubeObject>(collection: Collection, { keep, ...selectors }: ListOptions<T>): Promise<T[]> {
-    const accept = readsProtobuf(collection.kind) ? PROTOBUF_OR_JSON : undefined;
-    const ask = (token?: string): Promise<Answer> =>
-      this.#transport.send({
-        path: pathOf(collection),
-        query: { ...selectors, limit: PAGE_SIZE, continue: token },
-        accept,
-      });
     const objects: T[] = [];
-    for (let next: Promise<Answer> | undefined = ask(); next;) {
-      const { bytes }: Answer = await next;
-      const page = pageIn(collection.kind, bytes);
-      next = page.next ? ask(page.next) : undefined;
-      // The request goes out first, so that the server makes the next page while this one is decoded.
-      if (next) await Promise.race([next, setImmediate()]);
-      for (const object of page.items() as T[]) if (keep?.(object) ?? true) objects.push(object);
-    }
+    for await (const page of pagesOf(this.#transport, collection, selectors))
+      for (const object of page as T[]) if (keep?.(object) ?? true) objects.push(object);
     return objects;
   }
 }

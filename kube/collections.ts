@@ -1,4 +1,4 @@
-import type { Complete, ManagedNode, Node, Pod } from "./objects.ts";
+import type { Complete, KubeObject, ManagedNode, Node, Pod } from "./objects.ts";
 
 /** All objects of one kind, in one namespace if it names one. */
 export interface Collection {
@@ -40,6 +40,11 @@ export const CSI_NODES = collection("storage.k8s.io/v1", "CSINode", "csinodes");
 export const DAEMON_SETS = collection("apps/v1", "DaemonSet", "daemonsets");
 export const DEPLOYMENTS = collection("apps/v1", "Deployment", "deployments");
 export const STATEFUL_SETS = collection("apps/v1", "StatefulSet", "statefulsets");
+
+/** The same objects of a built-in kind with only their metadata, which is much quicker to read. */
+export function metadataOf(all: Collection): Listable<KubeObject> {
+  return { ...all, kind: "Metadata" };
+}
 
 export function within<C extends Collection>(namespace: string, all: C): C {
   return { ...all, namespace };

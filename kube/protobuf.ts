@@ -31,6 +31,7 @@ const metadataFields = {
   ownerReferences: [13, listOf(owner)],
 } as const;
 const metadata = message<kube.Metadata>(metadataFields);
+export const METADATA = message<kube.KubeObject>({ metadata: [1, metadata] });
 const conditions = listOf(
   message<kube.Condition>({ type: [1, text], status: [2, text], reason: [5, text], message: [6, text] }),
 );

@@ -4,6 +4,7 @@ import pRetry from "p-retry";
 import type { Dispatcher } from "undici";
 import type { ClusterAddress } from "./address.ts";
 import { ApiError, hasCode, hasStatus, messageOf, UserError } from "../base/errors.ts";
+import { bodyOf } from "./body.ts";
 import { type Credentials, signIn } from "./kubeconfig/index.ts";
 import { reasonIn } from "./status.ts";
 
@@ -21,6 +22,10 @@ export interface Request {
   mayBeDeclined?: boolean;
   /** Hears of each attempt that has failed, but that the server may have acted on. */
   onDoubt?: () => void;
+  /** For a list, which is worth compressing. */
+  mayBeLarge?: boolean;
+  /** Hears of the start of a good answer while the rest is on its way. */
+  onFirstBytes?: (bytes: Buffer) => void;
 }
 
 export interface Answer {
@@ -36,10 +41,10 @@ const FIRST_CONTACT_MS = 10_000;
 const ANSWER_MS = 70_000; // the API server gives up on its own after 60 s
 const OUTAGE_MS = 90_000;
 
-async function readAnswer({ headers, body }: Response): Promise<Answer> {
+async function readAnswer(response: Response, onFirstBytes?: Request["onFirstBytes"]): Promise<Answer> {
   return {
-    bytes: Buffer.from(await body.arrayBuffer()),
-    warnings: [headers["warning"] ?? []].flat().map((warning) => warning.replace(/^299 - /, "")),
+    bytes: await bodyOf(response, onFirstBytes),
+    warnings: [response.headers["warning"] ?? []].flat().map((warning) => warning.replace(/^299 - /, "")),
   };
 }
 
@@ -66,7 +71,8 @@ export class Transport {
 
   send(request: Request): Promise<Answer> {
     const withinTime = (): AbortSignal => AbortSignal.timeout(this.#hasAnswered ? ANSWER_MS : FIRST_CONTACT_MS);
-    return this.#persistently(request, () => this.#sendOnce(request, readAnswer, { signal: withinTime() }));
+    const read = (response: Response): Promise<Answer> => readAnswer(response, request.onFirstBytes);
+    return this.#persistently(request, () => this.#sendOnce(request, read, { signal: withinTime() }));
   }
 
   /** For an answer that has no end. The caller destroys the stream. */
@@ -117,7 +123,8 @@ export class Transport {
     const held = this.#credentials;
     if (((await held).expiresAt ?? Infinity) < Date.now()) await this.#renew(held);
     const used = this.#credentials;
-    const { context, server, proxy, headers, dispatcher } = await used;
+    const { context, server, proxy, headers, dispatcher, mayCompress } = await used;
+    const compression = request.mayBeLarge && mayCompress && { "accept-encoding": "gzip" };
     const url = new URL(server + path);
     for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, String(value));
 
@@ -131,7 +138,7 @@ export class Transport {
         origin: url.origin,
         path: url.pathname + url.search,
         method,
-        headers: { ...headers, accept, "user-agent": "berth", "content-type": contentType },
+        headers: { ...headers, ...compression, accept, "user-agent": "berth", "content-type": contentType },
         body: body === undefined ? undefined : JSON.stringify(body),
         // Lets requests share one HTTP/2 connection. It is safe: a write carries the version that it was based on.
         idempotent: true,

@@ -145,11 +145,15 @@ export function isProtobuf(body: Buffer): boolean {
   return body.toString("latin1", 0, MAGIC.length) === MAGIC;
 }
 
-/** Decodes the object in the envelope of an answer. */
-export function unwrap<T>(codec: Codec<T>, body: Buffer, like?: T): T {
+function readerAtObject(body: Buffer): protobuf.Reader {
   const reader = protobuf.Reader.create(body).skip(MAGIC.length);
   for (let tag = reader.uint32(); tag >>> 3 !== RAW_FIELD; tag = reader.uint32()) reader.skipType(tag & 7);
-  return codec.read(reader, like) as T;
+  return reader;
+}
+
+/** Decodes the object in the envelope of an answer. */
+export function unwrap<T>(codec: Codec<T>, body: Buffer, like?: T): T {
+  return codec.read(readerAtObject(body), like) as T;
 }
 
 // Kubernetes always writes these fields in the order of their numbers, each after a tag of one byte.
@@ -159,6 +163,17 @@ const TYPE = message<{ kind?: string }>({ kind: [2, text] });
 /** The kind of the object in an envelope. */
 export function kindIn(body: Buffer): string | undefined {
   return (TYPE.read(protobuf.Reader.create(body).skip(MAGIC.length + 1), undefined) as { kind?: string }).kind;
+}
+
+/** The first field of the object in an envelope, of which only the start has come. Undefined if that is too short. */
+export function firstFieldIn<T>(codec: Codec<T>, start: Buffer): T | undefined {
+  try {
+    const reader = readerAtObject(start);
+    reader.uint32();
+    return codec.read(reader.skip(1), undefined) as T;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The type of an event of a watch, and the envelope of its object. */

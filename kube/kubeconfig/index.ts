@@ -19,6 +19,7 @@ export interface Credentials {
   proxy?: string;
   headers: Record<string, string | string[]>;
   dispatcher: Dispatcher;
+  mayCompress: boolean;
   expiresAt?: number;
 }
 
@@ -65,6 +66,7 @@ export async function signIn(address: ClusterAddress, account = SERVICE_ACCOUNT)
       proxy: proxy && `${proxy.protocol}//${proxy.host}`,
       headers: { ...impersonation, ...(authorization && { authorization }) },
       dispatcher: dispatcherFor(server, proxy, tls || {}),
+      mayCompress: !cluster["disable-compression"],
       expiresAt,
     };
   } catch (error) {

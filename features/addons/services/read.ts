@@ -2,8 +2,8 @@ import type { Claimed } from "../../../core/overlay/claimed.ts";
 import type { Source } from "../../../core/overlay/plan.ts";
 import { claimedSlots } from "../../../core/overlay/views.ts";
 import { type KubeApi, unlessForbidden } from "../../../kube/api.ts";
-import { DEPLOYMENTS, STATEFUL_SETS, within } from "../../../kube/collections.ts";
-import { fullName, nameOf, type Workload } from "../../../kube/objects.ts";
+import { DEPLOYMENTS, metadataOf, STATEFUL_SETS, within } from "../../../kube/collections.ts";
+import { fullName, type KubeObject, nameOf, namespaceOf, type Workload } from "../../../kube/objects.ts";
 import type { AddOnQuery } from "../add-on.ts";
 import { type Found, foundIn, kinded, Reader } from "../reader.ts";
 import { rowOf, type RunsConfig, spelled, wordOf } from "./names.ts";
@@ -22,7 +22,7 @@ export async function serviceSources(api: KubeApi): Promise<Source[]> {
   return new Reader(api).served([...WORKLOADS, ...ROWS.map(({ source }) => source)]);
 }
 
-function hasBeenMoved({ object }: Found): boolean {
+function hasBeenMoved(object: KubeObject): boolean {
   return claimedSlots(object, (claimant) => claimant.endsWith(`/${PART}`)).length > 0;
 }
 
@@ -45,7 +45,7 @@ async function readRow(row: Row, { reader, words, claimed }: Search): Promise<Se
 
   const services = (found ?? [])
     .map((each) => ({ ...each, word: wordOf(row, nameOf(each.object)) }))
-    .filter((each) => words.includes(each.word) || hasBeenMoved(each))
+    .filter((each) => words.includes(each.word) || hasBeenMoved(each.object))
     .map(async (each) => {
       const all = (await workloadsIn(row.namespace, reader)).map(kinded);
       const workloads = all.filter((workload) => row.objectFor(nameOf(workload)) === nameOf(each.object));
@@ -54,18 +54,23 @@ async function readRow(row: Row, { reader, words, claimed }: Search): Promise<Se
   return Promise.all(services);
 }
 
-async function readPlainWorkloads({ reader, words, claimed }: Search): Promise<Service[]> {
-  const named = new Set(words.filter((word) => !rowOf(word)));
+/** The namespaces in which the stack has moved a workload. With no state to say so, berth looks wherever it may. */
+async function namespacesWithMoves({ reader, claimed }: Search): Promise<string[]> {
+  if (claimed)
+    return claimed.flatMap(({ kind, namespace = "" }) => (WORKLOADS.some((all) => all.kind === kind) ? namespace : []));
+  const lists = WORKLOADS.map((all) => reader.api.list<KubeObject>(metadataOf(all), { keep: hasBeenMoved }));
+  return (await unlessForbidden(Promise.all(lists)))?.flat().map(namespaceOf) ?? [];
+}
+
+async function readPlainWorkloads(search: Search): Promise<Service[]> {
+  const named = new Set(search.words.filter((word) => !rowOf(word)));
   const namespaces = new Set([
     ...[...named].map((word) => word.replace(/\/.*/, "")),
-    ...(claimed ?? []).flatMap(({ kind, namespace = "" }) =>
-      WORKLOADS.some((all) => all.kind === kind) ? namespace : [],
-    ),
+    ...(await namespacesWithMoves(search)),
   ]);
-  const everywhere = claimed ? undefined : await unlessForbidden(reader.list<Workload>(...WORKLOADS));
-  const found = everywhere ?? (await Promise.all([...namespaces].map((each) => workloadsIn(each, reader)))).flat();
+  const found = (await Promise.all([...namespaces].map((each) => workloadsIn(each, search.reader)))).flat();
   return found
-    .filter((each) => named.has(fullName(each.object)) || hasBeenMoved(each))
+    .filter((each) => named.has(fullName(each.object)) || hasBeenMoved(each.object))
     .map((each) => ({
       ...each,
       word: fullName(each.object),
