@@ -10,6 +10,8 @@ export interface NodeRule {
   /** Rules of one kind whose `basis` is equal as JSON admit the same nodes. */
   kind: Obstacle["rule"];
   basis: unknown;
+  /** Those two as text, once the sieve has needed that. */
+  key?: string;
   /** All that the rule asks, if it is one of labels. */
   selector?: NodeSelector;
   /** The names in its obstacles, which rules with one basis do not share. */

@@ -3,6 +3,7 @@ import type { Pod, PodAffinityTerm, SpreadConstraint } from "../../kube/objects.
 import { requirementsOf } from "../../kube/selectors.ts";
 import { Census, type PodQuery, type Resident, Tally } from "./census.ts";
 import type { Host } from "./host.ts";
+import { perReplicas } from "./replicas.ts";
 import type { Shortlist } from "./sieve.ts";
 import type { ClusterState } from "./state.ts";
 import type { Obstacle } from "./verdicts.ts";
@@ -43,19 +44,6 @@ function apartFrom(tally: Tally): PeerRule {
   return { obstacle: { rule: "antiAffinity", topologyKey: tally.topologyKey }, admits: (host) => !tally.around(host) };
 }
 
-/** Answers once for a run of pods that have the very same labels and rules, as the replicas in a list do. */
-function perReplicas<T>(answer: (resident: Resident) => T): (resident: Resident) => T {
-  const rules = ["affinity", "topologySpreadConstraints", "nodeSelector", "tolerations"] as const;
-  let last: { pod: Pod; value: T } | undefined;
-  return (resident) => {
-    const { metadata, spec } = resident.pod;
-    const isPeer = last?.pod.metadata.labels === metadata.labels && last?.pod.metadata.namespace === metadata.namespace;
-    if (!last || !isPeer || rules.some((rule) => spec[rule] !== last?.pod.spec[rule]))
-      last = { pod: resident.pod, value: answer(resident) };
-    return last.value;
-  };
-}
-
 /** The hosts whose pods count for a spread constraint of a pod. */
 export type SpreadScope = (pod: Pod, constraint: SpreadConstraint, topologyKeys: string[]) => Shortlist;
 
@@ -72,7 +60,7 @@ export class PeerRules {
 
     // Anti-affinity works both ways: it also keeps the pods that it names away from the pod that has it.
     const holders = new Map<string, Tally>();
-    const held = perReplicas(({ pod }) =>
+    const held = perReplicas(({ pod }: Resident) =>
       termsOf(pod, "podAntiAffinity").flatMap((term) => {
         const query = queryOf(pod, term);
         if (!query) return [];
@@ -88,7 +76,7 @@ export class PeerRules {
   }
 
   /** They hold while the resident itself is on no host. */
-  readonly of = perReplicas((resident): readonly PeerRule[] => {
+  readonly of = perReplicas((resident: Resident): readonly PeerRule[] => {
     const { pod, shunnedBy } = resident;
     const shunned = termsOf(pod, "podAntiAffinity").map((term) => this.#tally(term.topologyKey, [queryOf(pod, term)]));
     return [...this.#affinity(resident), ...[...shunned, ...shunnedBy].map(apartFrom), ...this.#spread(resident)];

@@ -36,7 +36,8 @@ function keyOf({ namespace = "", name = "" }: { namespace?: string; name?: strin
   return `${namespace}/${name}`;
 }
 
-async function readPods(api: KubeApi): Promise<Pod[]> {
+/** `onClaim` hears of each pod that has a claim. */
+async function readPods(api: KubeApi, onClaim: () => void): Promise<Pod[]> {
   // Only a list with no selector says how long it is.
   const first = await api.request<{ metadata: { remainingItemCount?: number } }>({
     path: pathOf(PODS),
@@ -51,14 +52,27 @@ async function readPods(api: KubeApi): Promise<Pod[]> {
 
   function keep(pod: Pod): boolean {
     pod.metadata.annotations &&= undefined; // half of what a pod weighs
-    return isAlive(pod);
+    if (!isAlive(pod)) return false;
+    if (pod.spec.volumes && claimNames(pod).length > 0) onClaim();
+    return true;
   }
   return api.list(PODS, { fieldSelector: UNFINISHED, keep });
+}
+
+function readClaimedVolumes(api: KubeApi): Promise<PersistentVolume[]> {
+  function keep(volume: PersistentVolume): boolean {
+    Object.assign(volume.metadata, { managedFields: undefined }); // half of what a volume weighs
+    return isClaimed(volume);
+  }
+  const reading = api.list(PERSISTENT_VOLUMES, { keep });
+  reading.catch(() => undefined); // it is awaited only after the pods
+  return reading;
 }
 
 async function readClaims(
   api: KubeApi,
   pods: readonly Pod[],
+  readVolumes: () => Promise<PersistentVolume[]>,
   checks: Checks,
   wantsIdle: boolean,
 ): Promise<Pick<ClusterState, "claims" | "idleVolumes">> {
@@ -67,9 +81,8 @@ async function readClaims(
   if (claims.size === 0 && !wantsIdle) return { claims };
 
   const isUsed = (volume: PersistentVolume): boolean => claims.has(keyOf(volume.spec.claimRef));
-  const keep = (volume: PersistentVolume): boolean =>
-    isClaimed(volume) && (isUsed(volume) || (wantsIdle && tiesOf(volume).length > 0));
-  const volumes = await checks.required("the check for volumes in use", api.list(PERSISTENT_VOLUMES, { keep }));
+  const claimed = await checks.required("the check for volumes in use", readVolumes());
+  const volumes = claimed?.filter((volume) => isUsed(volume) || (wantsIdle && tiesOf(volume).length > 0));
   const idleVolumes = volumes?.filter((volume) => !isUsed(volume));
   for (const volume of volumes ?? []) claims.set(keyOf(volume.spec.claimRef), { volume });
 
@@ -100,8 +113,14 @@ export async function readClusterState(
   standIns: readonly Pod[] = [],
   { wantsIdleVolumes = false } = {},
 ): Promise<ClusterState> {
+  // The volumes are listed beside the pods, from the first pod that has one.
+  let volumes: Promise<PersistentVolume[]> | undefined;
+  const readVolumes = (): Promise<PersistentVolume[]> => (volumes ??= readClaimedVolumes(api));
   const [listed, csiNodes = [], [namespaces = [], schedulers = []] = []] = await Promise.all([
-    checks.required("the check for pods that would be evicted or lose their storage", readPods(api)),
+    checks.required(
+      "the check for pods that would be evicted or lose their storage",
+      readPods(api, () => void readVolumes()),
+    ),
     checks.required("the check of the nodes' storage drivers", checks.listOnce<CsiNode>(api, CSI_NODES)),
     checks.required(
       "the check of default node selectors",
@@ -112,7 +131,7 @@ export async function readClusterState(
   return {
     pods,
     arePodsUnread: !listed,
-    ...(await readClaims(api, [...pods, ...standIns], checks, wantsIdleVolumes && !!listed)),
+    ...(await readClaims(api, [...pods, ...standIns], readVolumes, checks, wantsIdleVolumes && !!listed)),
     csiNodes: byName(csiNodes),
     namespaces: byName(schedulers.length > 0 ? namespaces : withoutIdleSelectors(namespaces, pods)),
     defaultNodeSelector: schedulers.find((config) => nameOf(config) === "cluster")?.spec?.defaultNodeSelector,

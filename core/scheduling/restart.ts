@@ -1,5 +1,7 @@
-import { byName, type Node, type Pod } from "../../kube/objects.ts";
+import { cached } from "../../base/cache.ts";
+import type { Node, Pod } from "../../kube/objects.ts";
 import { controllerKind } from "../../kube/pods.ts";
+import type { Resident } from "./census.ts";
 import { Scheduler } from "./scheduler.ts";
 import type { ClusterState } from "./state.ts";
 import type { Obstacle, Placement } from "./verdicts.ts";
@@ -24,54 +26,52 @@ export function restartAll(
   nodes: readonly Node[],
   isExempt: (pod: Pod) => boolean = () => false,
 ): { fates: Map<Pod, Fate>; scheduler: Scheduler } {
-  const [scheduler, nodesByName] = [new Scheduler(state, nodes), byName(nodes)];
+  const scheduler = new Scheduler(state, nodes);
   const fates = new Map<Pod, Fate>();
-  const settled = new Map<Pod, Node>();
-  const waiting = new Set<Pod>();
+  const players = scheduler.residents.filter(({ pod }) => controllerKind(pod) !== "Node" && !isExempt(pod));
+  let settled = players.filter(({ host }) => host);
+  let waiting = players.filter(({ pod }) => !pod.spec.nodeName && controllerKind(pod) !== "DaemonSet");
 
-  for (const pod of state.pods) {
-    const [kind, node] = [controllerKind(pod), nodesByName.get(pod.spec.nodeName ?? "")];
-    if (kind === "Node" || isExempt(pod)) continue;
-    if (node) settled.set(pod, node);
-    else if (!pod.spec.nodeName && kind !== "DaemonSet") waiting.add(pod);
-  }
-
-  function unsettle(obstacleOn: (pod: Pod, node: Node) => Obstacle | undefined): boolean {
-    const before = settled.size;
-    for (const [pod, node] of settled) {
-      const cause = obstacleOn(pod, node);
-      if (!cause) continue;
+  function unsettle(obstacleOn: (resident: Resident, node: Node) => Obstacle | undefined): boolean {
+    const before = settled.length;
+    settled = settled.filter((resident) => {
+      const { pod, host } = resident;
+      const cause = host && obstacleOn(resident, host.node);
+      if (!cause) return true;
       const kind = controllerKind(pod);
-      settled.delete(pod);
       if (!fates.has(pod)) fates.set(pod, { cause });
-      if (kind) scheduler.remove(pod);
-      if (kind !== "DaemonSet") waiting.add(pod);
-    }
-    return settled.size < before;
+      if (kind) scheduler.remove(resident);
+      if (kind !== "DaemonSet") waiting.push(resident);
+      return false;
+    });
+    return settled.length < before;
   }
 
-  function place(pod: Pod): boolean {
+  function place(resident: Resident): boolean {
+    const { pod } = resident;
     const keepsPlace = pod.spec.nodeName && !controllerKind(pod);
-    const placement = keepsPlace ? scheduler.placement(pod) : scheduler.move(pod);
-    fates.set(pod, { cause: fates.get(pod)?.cause, placement });
-    const node = placement.verdict === "fits" && nodesByName.get(placement.node);
-    if (!node) return false;
-    waiting.delete(pod);
-    if (!keepsPlace) settled.set(pod, node);
-    return true;
+    const placement = keepsPlace ? scheduler.placement(resident) : scheduler.move(resident);
+    cached(fates, pod, (): Fate => ({})).placement = placement;
+    if (placement.verdict === "fits" && !keepsPlace) settled.push(resident);
+    return placement.verdict === "fits";
   }
 
   /** A pod that finds a place can open one for a pod that goes by affinity or spread, so those try again. */
   function placeWaiting(): void {
-    let queue = [...waiting];
-    while (queue.filter(place).length > 0)
-      queue = [...waiting].filter(({ spec }) => spec.affinity?.podAffinity ?? spec.topologySpreadConstraints);
+    const mayFitNow = ({ pod: { spec } }: Resident): unknown =>
+      spec.affinity?.podAffinity ?? spec.topologySpreadConstraints;
+    let before = waiting.length;
+    waiting = waiting.filter((resident) => !place(resident));
+    while (waiting.length < before) {
+      before = waiting.length;
+      waiting = waiting.filter((resident) => !(mayFitNow(resident) && place(resident)));
+    }
   }
 
-  unsettle((pod, node) => scheduler.ownObstacleOn(pod, node));
+  unsettle(({ pod }, node) => scheduler.ownObstacleOn(pod, node));
   for (let round = 0; round < MOST_ROUNDS; round++) {
     placeWaiting();
-    if (round + 1 < MOST_ROUNDS && !unsettle((pod, node) => scheduler.peerObstacleOn(pod, node))) break;
+    if (round + 1 < MOST_ROUNDS && !unsettle((resident, node) => scheduler.peerObstacleOn(resident, node))) break;
   }
   return { fates, scheduler };
 }

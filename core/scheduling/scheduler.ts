@@ -6,6 +6,7 @@ import { Host } from "./host.ts";
 import { defaultSelectorOf } from "./namespaces.ts";
 import { anyOf, firstObstacle, labelRule, type NodeRule, selectorRules, taintRule } from "./node-rules.ts";
 import { type PeerRule, PeerRules } from "./peer-rules.ts";
+import { perReplicas } from "./replicas.ts";
 import { Search } from "./search.ts";
 import { type Shortlist, Sieve } from "./sieve.ts";
 import type { ClusterState } from "./state.ts";
@@ -21,15 +22,17 @@ function interleaved(nodes: readonly Node[]): Node[] {
 
 /** Answers for one pod at a time, as if it were deleted and its successor were scheduled. Make one and ask it often. */
 export class Scheduler {
+  /** One for each pod of the state. To ask about a resident in place of its pod saves looking it up. */
+  readonly residents: readonly Resident[];
   readonly #state: ClusterState;
   readonly #heedsPassingTaints: boolean;
   readonly #hosts: ReadonlyMap<string, Host>;
-  readonly #residents = new Map<Pod, Resident>();
-  readonly #byName = new Map<string, Resident>();
   readonly #sieve: Sieve;
   readonly #nodeLists = new Map<Shortlist, Node[]>();
   readonly #search = new Search();
   #peers?: PeerRules;
+  #byPod?: Map<Pod, Resident>;
+  #byName?: Map<string, Resident>;
 
   /** A cordon or an outage counts only with `heedsPassingTaints`, and then as the obstacle `passingTaints`. */
   constructor(state: ClusterState, nodes: readonly Node[], { heedsPassingTaints = false } = {}) {
@@ -38,11 +41,11 @@ export class Scheduler {
     this.#hosts = new Map(interleaved(nodes).map((node) => [nameOf(node), new Host(node)]));
     this.#sieve = new Sieve([...this.#hosts.values()]);
     let resident: Resident | undefined;
-    for (const pod of state.pods) {
+    this.residents = state.pods.map((pod) => {
       resident = new Resident(pod, resident?.footprint.orFor(pod.spec));
       resident.moveTo(this.#hosts.get(pod.spec.nodeName ?? ""));
-      this.#residents.set(pod, resident);
-    }
+      return resident;
+    });
   }
 
   /** What keeps the pod off this node, room aside. */
@@ -56,11 +59,11 @@ export class Scheduler {
   }
 
   /** What does so by where other pods are. */
-  peerObstacleOn(pod: Pod, node: Node): Obstacle | undefined {
-    const [resident, host] = [this.#residentOf(pod), this.#hosts.get(nameOf(node))];
+  peerObstacleOn(pod: Pod | Resident, node: Node): Obstacle | undefined {
+    const resident = this.#residentOf(pod);
     const rules = this.#peerRules(resident);
-    if (!host || rules.length === 0) return undefined;
-    return resident.whileAway(() => rules.find((rule) => !rule.admits(host))?.obstacle);
+    const host = rules.length > 0 ? this.#hosts.get(nameOf(node)) : undefined;
+    return host && resident.whileAway(() => rules.find((rule) => !rule.admits(host))?.obstacle);
   }
 
   /** The nodes whose labels and taints admit the pod. Pods that ask the same of a node get the very same list. */
@@ -70,36 +73,37 @@ export class Scheduler {
   }
 
   /** Where the pod could start, or why it cannot. */
-  placement(pod: Pod): Placement {
-    const [resident, rules] = [this.#residentOf(pod), this.#nodeRules(pod)];
+  placement(pod: Pod | Resident): Placement {
+    const [resident, rules] = [this.#residentOf(pod), this.#nodeRules(pod instanceof Resident ? pod.pod : pod)];
     const found = this.#search.run(resident, this.#sieve.shortlist(rules), this.#peerRules(resident));
     if (found.verdict !== "nowhere") return found;
     return { verdict: "nowhere", obstacles: [...found.obstacles, ...this.#sieve.ruledOut(rules)] };
   }
 
   /** The same, and a pod that fits takes its new place, so that the next one is not promised it too. */
-  move(pod: Pod): Placement {
+  move(pod: Pod | Resident): Placement {
     const placement = this.placement(pod);
     if (placement.verdict === "fits") this.#put(pod, this.#hosts.get(placement.node));
     return placement;
   }
 
   /** Takes the pod off its node. */
-  remove(pod: Pod): void {
+  remove(pod: Pod | Resident): void {
     this.#put(pod, undefined);
   }
 
-  #put(pod: Pod, host: Host | undefined): void {
+  #put(pod: Pod | Resident, host: Host | undefined): void {
     this.#residentOf(pod).moveTo(host);
     this.#search.forget();
   }
 
   /** A pod that was read again is known by its name. One that the state lacks is nobody's peer. */
-  #residentOf(pod: Pod): Resident {
-    const resident = this.#residents.get(pod);
+  #residentOf(pod: Pod | Resident): Resident {
+    if (pod instanceof Resident) return pod;
+    this.#byPod ??= new Map(this.residents.map((each) => [each.pod, each]));
+    const resident = this.#byPod.get(pod);
     if (resident) return resident;
-    if (this.#byName.size === 0)
-      for (const known of this.#residents.values()) this.#byName.set(fullName(known.pod), known);
+    this.#byName ??= new Map(this.residents.map((each) => [fullName(each.pod), each]));
     return this.#byName.get(fullName(pod)) ?? new Resident(pod);
   }
 
@@ -112,14 +116,16 @@ export class Scheduler {
     return this.#heedsPassingTaints ? [lasting, taintRule(spec, "passingTaints")] : [lasting];
   }
 
-  #nodeRules(pod: Pod): NodeRule[] {
-    return volumeRules(pod, this.#state).concat(this.#selectorRules(pod), this.#taintRules(pod));
+  readonly #templateRules = perReplicas(({ pod }) => this.#selectorRules(pod).concat(this.#taintRules(pod)));
+
+  #nodeRules(pod: Pod): readonly NodeRule[] {
+    const [own, shared] = [volumeRules(pod, this.#state), this.#templateRules({ pod })];
+    return own.length > 0 ? own.concat(shared) : shared;
   }
 
-  #peerRules(resident: Resident): PeerRule[] {
-    this.#peers ??= new PeerRules([...this.#residents.values()], this.#state.namespaces, (...of) =>
-      this.#spreadScope(...of),
-    );
+  #peerRules(resident: Resident): readonly PeerRule[] {
+    this.#peers ??= new PeerRules(this.residents, this.#state.namespaces, (...of) => this.#spreadScope(...of));
+    if (resident.footprint.ports.length === 0) return this.#peers.of(resident);
     const ports = resident.footprint.ports.map((port): PeerRule => ({
       obstacle: { rule: "hostPort", port: port.port },
       admits: (host) => !host.isTaken(port),

@@ -52,7 +52,8 @@ export class Sieve {
   }
 
   #narrow(list: Shortlist, rule: NodeRule): Shortlist {
-    return cached(list.narrower, `${rule.kind} ${JSON.stringify(rule.basis)}`, () =>
+    rule.key ??= `${rule.kind} ${JSON.stringify(rule.basis)}`;
+    return cached(list.narrower, rule.key, () =>
       rule.selector ? this.#byLabels(list, rule, rule.selector) : this.#byReason(list, rule),
     );
   }
