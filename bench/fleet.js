@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import pMap from "p-map";
 import { manyNodes, startBareCluster } from "../test/support/cluster.js";
 import { newStack } from "../test/support/stack.js";
 
@@ -13,15 +12,12 @@ export const JOB = {
   taint: { key: "example.com/dedicated", value: "bench", effect: "NoSchedule" },
 };
 
-const REPLICAS = 30;
-
 const { taint, ...pool } = JOB;
 export const BERTH_JOB = { pools: { all: { ...pool, taints: [taint] } } };
 
 /** One real API server with nodes of about 10 KB. `reset` gives each contender the same start. */
 export async function startFleet() {
   const cluster = await startBareCluster({ audit: false });
-  await cluster.create("/api/v1/namespaces/default/serviceaccounts", { metadata: { name: "default" } });
   await cluster.plane.etcd.save();
 
   return {
@@ -39,46 +35,6 @@ export async function startFleet() {
         assert.partialDeepStrictEqual(metadata, { labels: JOB.labels, annotations: JOB.annotations });
         assert.deepEqual(spec.taints, [JOB.taint]);
       }
-    },
-
-    /** Pods of about 3 KB, all over the nodes. One Deployment in four has anti-affinity, and one a hard spread. */
-    addPods(count, nodes) {
-      const env = Array.from({ length: 20 }, (_, index) => ({
-        name: `SETTING_${index}`,
-        value: `value of setting ${index}`,
-      }));
-      const containers = [
-        { name: "app", image: "registry.example/app:v1", env, resources: { requests: { cpu: "100m" } } },
-      ];
-      function pod(index) {
-        const workload = Math.floor(index / REPLICAS);
-        const labels = { app: `app-${workload}`, "pod-template-hash": "5d8f" };
-        const owner = {
-          apiVersion: "apps/v1",
-          kind: "ReplicaSet",
-          name: `${labels.app}-5d8f`,
-          uid: labels.app,
-          controller: true,
-        };
-        const term = { labelSelector: { matchLabels: { app: labels.app } }, topologyKey: "kubernetes.io/hostname" };
-        const rules = [
-          { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } },
-          {
-            topologySpreadConstraints: [
-              { ...term, topologyKey: "topology.kubernetes.io/zone", maxSkew: 2, whenUnsatisfiable: "DoNotSchedule" },
-            ],
-          },
-        ];
-        return {
-          metadata: { name: `${owner.name}-${index}`, labels, ownerReferences: [owner] },
-          spec: { nodeName: nodes[index % nodes.length].name, containers, ...rules[workload % 4] },
-        };
-      }
-      return pMap(
-        Array(count).keys(),
-        (index) => cluster.create("/api/v1/namespaces/default/pods", pod(index)).then(() => undefined),
-        { concurrency: 16 },
-      );
     },
 
     /** A stack as a user has it: without the settings that make the tests quick. */

@@ -4,7 +4,8 @@ import { addOns } from "./add-ons.js";
 import { devStack } from "./dev-stack.js";
 import { startFleet } from "./fleet.js";
 import { keeper } from "./keeper.js";
-import { commands, guards, preview } from "./reads.js";
+import { limits } from "./limits.js";
+import { commands, preview } from "./reads.js";
 import { review } from "./review.js";
 import { manyPools } from "./many-pools.js";
 import { ansible, floor, growth, kubectl, nodePatch, overwrite } from "./up.js";
@@ -22,7 +23,7 @@ const CASES = {
   addOns,
   devStack,
   manyPools,
-  guards,
+  limits,
   keeper,
   volumes,
   review,
@@ -38,9 +39,7 @@ if (unknown.length > 0) {
 console.log(
   `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}\n`,
 );
-const fleet = await startFleet();
-try {
-  for (const name of chosen) await CASES[name](fleet);
-} finally {
-  await fleet.stop();
+for (const name of chosen) {
+  const fleet = await startFleet();
+  await CASES[name](fleet).finally(fleet.stop);
 }

@@ -1,5 +1,6 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { totalmem } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { Api } from "./api.ts";
@@ -16,6 +17,9 @@ const CONTROLLERS = [
   ...["namespace", "serviceaccount", "root-ca-certificate-publisher", "clusterrole-aggregation", "taint-eviction"],
   ...["persistentvolume-binder", "persistentvolume-protection", "persistentvolumeclaim-protection", "disruption"],
 ].map((name) => `${name}-controller`);
+
+// Trades memory for time. With 150,000 pods and no limit, the API server would grow to 20 GB.
+const GO_RUNTIME = { GOGC: "300", GOMEMLIMIT: String(Math.floor(totalmem() / 2)) };
 
 export interface ControlPlaneOptions {
   /** Holds the data, keys and logs. */
@@ -173,7 +177,7 @@ export class ControlPlane {
   }
 
   #spawn(program: string, flags: Flags): Daemon {
-    return new Daemon(program, flags, this.directory, { GOGC: "300", ...this.env });
+    return new Daemon(program, flags, this.directory, { ...GO_RUNTIME, ...this.env });
   }
 
   #write(name: string, content: string | Buffer): string {

@@ -5,10 +5,11 @@ import { Daemon, freePort } from "./daemon.ts";
 interface Range {
   header: { revision: string };
   kvs?: { key: string; value: string; mod_revision: string }[];
+  prev_kvs?: { value: string }[];
 }
 
-const encode = (text: string): string => Buffer.from(text).toString("base64");
-const decode = (text: string): string => Buffer.from(text, "base64").toString();
+// A value is protobuf, held as text with one character for each byte.
+const [encode, decode] = [btoa, atob];
 const REGISTRY = { key: encode("/registry/"), range_end: encode("/registry0") };
 
 /** The API server's store. Going to it directly empties a cluster at once, finalizers and grace periods or not. */
@@ -44,6 +45,17 @@ export class Etcd {
   /** Grows with every write to the cluster. */
   async revision(): Promise<string> {
     return (await this.#call("range", { key: REGISTRY.key })).header.revision;
+  }
+
+  /** Removes a key, and gives its value. */
+  async take(key: string): Promise<string> {
+    const { prev_kvs: [former] = [] } = await this.#call("deleterange", { key: encode(key), prev_kv: true });
+    return decode(former?.value ?? "");
+  }
+
+  async write(entries: readonly [key: string, value: string][]): Promise<void> {
+    const success = entries.map(([key, value]) => ({ request_put: { key: encode(key), value: encode(value) } }));
+    await this.#call("txn", { success });
   }
 
   async save(): Promise<void> {
