@@ -27,7 +27,7 @@ export { CEPH_TRAITS, restingPods } from "./forecast.ts";
 // For berth status, init and review, which look at an installation without changing it.
 export { monsApart, STORAGE_LABEL } from "./defaults.ts";
 export { discoverOdf, type Discovery, NO_ODF } from "./discover.ts";
-export { CSI_GROUP, namespacesOf, type Odf, ROOK_CONFIG } from "./objects.ts";
+export { CSI_GROUP, type Odf, ROOK_CONFIG } from "./objects.ts";
 export { driverServedBy } from "./parts.ts";
 export { BEHAVIOUR, during, type Release, releaseText } from "./releases.ts";
 export { reaches, type Route } from "./route.ts";

@@ -1,36 +1,24 @@
 import assert from "node:assert/strict";
-import { DEFAULT_NODES } from "../../../sandbox/cluster/nodes.ts";
 import { addOnWorld } from "../../support/addon-world.js";
 import { stackOn } from "../../support/in-process.js";
+import {
+  assertRefused,
+  AT_ONCE,
+  isTainted,
+  keysOf,
+  start,
+  TAINT,
+  tainting,
+  TOLERATION,
+} from "../../support/keep-hazards.js";
 import { INFRA, keeping, SCANNER } from "../../support/kept-add-ons.js";
 import { nodePlugin } from "../../support/workloads.js";
-
-const TAINT = { key: "dedicated", value: "infra", effect: "NoSchedule" };
-const TOLERATION = { ...TAINT, operator: "Equal" };
-const AT_ONCE = { stallMs: 0 };
-
-const tainting = (pattern) =>
-  DEFAULT_NODES.map((node) => (pattern.test(node.name) ? { ...node, taints: [TAINT] } : node));
-const keysOf = (world, workload) => world.placement()[workload].tolerations.map(({ key }) => key);
-const isTainted = (world) => world.find("Node", "infra-1").spec?.taints?.length > 0;
 
 function daemonSet(id, metadata = {}, pod = {}) {
   const [namespace, name] = id.split("/");
   const template = { metadata: { labels: { app: name } }, spec: { containers: [{ name }], ...pod } };
   const spec = { selector: { matchLabels: { app: name } }, template };
   return { apiVersion: "apps/v1", kind: "DaemonSet", metadata: { name, namespace, ...metadata }, spec };
-}
-
-function start(addOns, options) {
-  const world = addOnWorld(addOns, options);
-  return { world, stack: stackOn(world.api), original: world.snapshot() };
-}
-
-async function assertRefused({ world, stack }, settings, ...patterns) {
-  const { text } = await stack.preview(settings);
-  for (const pattern of patterns) assert.match(text, pattern);
-  await assert.rejects(stack.up(settings), { code: "refused" });
-  assert.deepEqual(world.writes, []);
 }
 
 describe("keep, on stand-in operators in memory,", () => {
@@ -317,15 +305,6 @@ describe("keep, on stand-in operators in memory,", () => {
     await assertRefused(start(["lvms"], options), replacing, /could take .*: infra-1, infra-2/);
   });
 
-  it("opens no node outside the pool to a Ceph that uses all nodes, unless its placement leaves that out", async () => {
-    const started = start(["rook"], { nodes: tainting(/worker-1/) });
-    await assertRefused(started, keeping("rook-ceph"), /rook-ceph could take the blank disks .*: worker-1\./);
-    const nodeSelectorTerms = [{ matchExpressions: [{ key: INFRA, operator: "Exists" }] }];
-    const osd = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
-    started.world.edit("CephCluster", "rook-ceph", { spec: { placement: { osd } } });
-    assert.doesNotMatch((await started.stack.preview(keeping("rook-ceph"))).text, /blank disks/);
-  });
-
   describe("for Longhorn", () => {
     it("says that attached volumes hold the change up, and taints only once it is applied", async () => {
       const { world, stack } = start([{ name: "longhorn", attached: true }]);
@@ -359,62 +338,6 @@ describe("keep, on stand-in operators in memory,", () => {
       ]);
       started.world.edit("Setting", "taint-toleration", { value: "a:NoSchedule; b=c:NoExecute" });
       await assertRefused(started, keeping("longhorn"), /has b=c:NoExecute, and the ConfigMap/);
-    });
-  });
-
-  it("restarts the daemons of a Ceph at HEALTH_WARN with a warning, and at HEALTH_ERR only with consent", async () => {
-    const started = start(["rook"]);
-    const { world, stack } = started;
-    const setHealth = (health) => world.edit("CephCluster", "rook-ceph", { status: { ceph: { health } } });
-    setHealth("HEALTH_WARN");
-    const { findings } = await stack.preview(keeping("rook-ceph"));
-    assert.equal(findings.find(({ code }) => code === "cephIsUnhealthy").level, "warning");
-
-    setHealth("HEALTH_ERR");
-    assert.doesNotMatch((await stack.preview(keeping("rook"))).text, /HEALTH_ERR/);
-    await assertRefused(started, keeping("rook-ceph"), /Ceph is at HEALTH_ERR[^]*stranding:CephCluster\/rook-ceph/);
-    await stack.up(keeping("rook-ceph"), { allow: "stranding:CephCluster/rook-ceph", ...AT_ONCE });
-    await assert.rejects(stack.destroy(), /HEALTH_ERR/);
-  });
-
-  describe("for a Ceph with onlyApplyOSDPlacement", () => {
-    function startWith(storage) {
-      const { world } = start(["rook"]);
-      world.edit("CephCluster", "rook-ceph", { spec: { storage: { onlyApplyOSDPlacement: true, ...storage } } });
-      return { world, stack: stackOn(world.api), original: world.snapshot() };
-    }
-    const keysWritten = (world) => Object.keys(world.find("CephCluster").spec.placement).sort();
-
-    it("reaches OSDs on hosts and the Jobs that prepare them by their own keys, and undoes that", async () => {
-      const { world, stack, original } = startWith({});
-      await stack.up(keeping("rook-ceph"), AT_ONCE);
-      assert.deepEqual(keysWritten(world), ["all", "osd", "prepareosd"]);
-      assert.deepEqual([keysOf(world, "rook-ceph/rook-ceph-osd-0"), isTainted(world)], [["dedicated"], true]);
-      assert.deepEqual((await stack.preview(keeping("rook-ceph"))).changes, []);
-      assert.deepEqual((await stack.destroy(AT_ONCE)).warnings, []);
-      assert.deepEqual(world.snapshot(), original);
-    });
-
-    it("opens no node outside the pool whose disks only the prepare Jobs' placement has protected", async () => {
-      const started = startWith({});
-      started.world.edit("Node", "worker-1", { spec: { taints: [TAINT] } });
-      started.world.edit("CephCluster", "rook-ceph", { spec: { placement: { all: { tolerations: [TOLERATION] } } } });
-      await assertRefused(started, keeping("rook-ceph"), /could take the blank disks .*: worker-1\./);
-    });
-
-    it("refuses at once for OSDs on claims in the pool, until their device set has the toleration", async () => {
-      const started = startWith({ useAllNodes: false, storageClassDeviceSets: [{}] });
-      const { world, stack } = started;
-      for (const id of [0, 1, 2])
-        world.edit("Deployment", `rook-ceph-osd-${id}`, { metadata: { labels: { "ceph.rook.io/pvc": `data-${id}` } } });
-      const node = world.find("Deployment", "rook-ceph-osd-0").spec.template.spec.nodeSelector;
-      const onItsNode = keeping("rook-ceph", undefined, { selector: node });
-      await assertRefused(started, onItsNode, /onlyApplyOSDPlacement.*tolerate dedicated\S+: rook-ceph-osd-0\./);
-
-      const storageClassDeviceSets = [{ placement: { tolerations: [TOLERATION] } }];
-      world.edit("CephCluster", "rook-ceph", { spec: { storage: { storageClassDeviceSets } } });
-      await stack.up(onItsNode, AT_ONCE);
-      assert.deepEqual(keysWritten(world), ["all"]);
     });
   });
 
