@@ -10,7 +10,12 @@ function isSameList(a: readonly unknown[], b: readonly unknown[]): boolean {
   return a.length === b.length && a.every((item, index) => item === b[index]);
 }
 
-/** Whether two pods that are on no node ask the same of other pods and of room. */
+/** Whether the pod, where it is now, takes up room on these hosts or counts for a rule about other pods. */
+function isInOwnWay({ host, tallies }: Resident, list: Shortlist): boolean {
+  return host !== undefined && (tallies.length > 0 || list.has(host));
+}
+
+/** Whether two pods ask the same of other pods and of room. */
 function areAlike(a: Resident, b: Resident): boolean {
   const demands = ({ pod: { metadata, spec }, footprint }: Resident): unknown[] => [
     [metadata.namespace, spec.affinity, spec.topologySpreadConstraints],
@@ -44,7 +49,8 @@ export class Search {
   readonly #lastFailures = new Map<Shortlist, { resident: Resident; stuck: Stuck }>();
 
   run(resident: Resident, list: Shortlist, rules: readonly PeerRule[]): Placement {
-    if (resident.host || list.hosts.length === 0) return resident.whileAway(() => firstFit(resident, list, rules));
+    if (list.hosts.length === 0 || isInOwnWay(resident, list))
+      return resident.whileAway(() => firstFit(resident, list, rules));
     const last = this.#lastFailures.get(list);
     if (last && areAlike(last.resident, resident)) return last.stuck;
     const placement = firstFit(resident, list, rules);

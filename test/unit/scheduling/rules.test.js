@@ -277,6 +277,30 @@ describe("room", () => {
   });
 });
 
+describe("replicas that run on a tainted node", () => {
+  function placements(pods, nodes) {
+    const scheduler = new Scheduler(stateOf(pods), nodes);
+    return pods.map((each) => scheduler.placement(each));
+  }
+  const tainted = (name, labels) => node(name, labels, { taints: [TAINT] });
+
+  it("share one search if no node has room, but not with one that leaves room of its own", () => {
+    const pods = ["a", "a", "b"].map((on, index) => pod(`web-${index}`, on, cores("3")));
+    const [first, second, third] = placements(pods, [tainted("a"), node("b")]);
+    assert.deepEqual([first.verdict, third.verdict], ["noRoom", "fits"]);
+    assert.equal(second, first);
+  });
+
+  it("are searched for one by one if each counts for a rule where it is now", () => {
+    const pods = ["a1", "b1"].map((on, index) => pod(`web-${index}`, on, apart(term("web", "zone"))));
+    const nodes = [tainted("a1", { zone: "a" }), tainted("b1", { zone: "b" }), node("b2", { zone: "b" })];
+    assert.deepEqual(
+      placements(pods, nodes).map(({ verdict }) => verdict),
+      ["nowhere", "fits"],
+    );
+  });
+});
+
 describe("a pod's workload", () => {
   it("is the one that people know it by", () => {
     const of = (kind, name) => {
