@@ -57,7 +57,7 @@ export const KEEPER_FINDINGS = {
       cure: "List the pool's nodes by name, or select by a label that kubelets cannot set, such as one under node-restriction.kubernetes.io/.",
     }),
   },
-  pullSecretsMissing: { level: "refusal", topic: "keeper", words: pullSecretWords("keeper", NAMESPACE) },
+  pullSecretsMissing: { level: "refusal", topic: "missing", words: pullSecretWords("keeper", NAMESPACE) },
   keeperHasNoNode: {
     level: "warning",
     topic: "keeper",

@@ -34,7 +34,7 @@ export const NODESERVICE_FINDINGS = {
       cure: "In the largest pools, use a selector instead of a list of node names.",
     }),
   },
-  agentPullSecretsMissing: { level: "refusal", topic: "nodeservice", words: pullSecretWords("nodeservice", NAMESPACE) },
+  agentPullSecretsMissing: { level: "refusal", topic: "missing", words: pullSecretWords("nodeservice", NAMESPACE) },
   nodeserviceLeftOver: {
     level: "refusal",
     topic: "leftovers",

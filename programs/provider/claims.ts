@@ -48,7 +48,7 @@ async function plan(
   return { ...planned, api };
 }
 
-/** Whether a plan is refused only because the cluster lacks something, such as nodes. */
+/** Whether a plan is refused only because the cluster lacks something, such as nodes or a pull secret. */
 function lacksSomething({ findings }: Plan): boolean {
   const refusals = findings.filter(isRefusal);
   return refusals.length > 0 && refusals.every((refusal) => inWords(refusal).topic === "missing");
@@ -75,7 +75,7 @@ export async function checkClaims(urn: string, olds: Wire, news: Wire, operation
 
   const secrets = secretsOf(given, before);
   const filed = { component, settings: JSON.stringify(args.__settings), secrets };
-  // A resource that the component depends on may be what makes the cluster, or its nodes.
+  // A resource that the component depends on may be what creates the cluster, its nodes or a pull secret.
   const isEarly = hasUnknowns(awaited);
   let messages = operation.messages(urn, secrets);
   try {
@@ -87,7 +87,9 @@ export async function checkClaims(urn: string, olds: Wire, news: Wire, operation
       throw error;
     });
     if (!planned || (isEarly && lacksSomething(planned.plan)))
-      return await postpone("The cluster or some nodes may not exist until the component's dependencies are created");
+      return await postpone(
+        "The cluster, some nodes or a pull secret may not exist until the component's dependencies are created",
+      );
 
     const { changes, findings, secrets: hidden, goal } = planned.plan;
     messages = operation.messages(urn, hidden);

@@ -13,6 +13,7 @@ import {
 import { planPools } from "../../../features/pools/index.ts";
 import { CORDON, NOT_READY, tolerates } from "../../../kube/taints.ts";
 import { parseConfig } from "../../../planner/config.ts";
+import { inWords } from "../../../planner/findings.ts";
 import { checkLedgers } from "../../../planner/ledgers.ts";
 import { reviewedOf } from "../../../planner/reviewed.ts";
 import { findUnneededConsent } from "../../../planner/unneeded-consent.ts";
@@ -189,6 +190,13 @@ describe("the plan of a keeper", () => {
     const lacking = keeperPlan(settings, { hasAgents: true, missingSecrets: ["mirror"] });
     assert.equal(lacking.findings[0].level, "refusal");
     assert.match(reportText(lacking), /namespace berth-system, which lacks .*: mirror/);
+  });
+
+  it("counts a missing pull secret among what a dependency of the component may yet create", () => {
+    const topics = ["pullSecretsMissing", "agentPullSecretsMissing"].map(
+      (code) => inWords({ code, level: "refusal", values: {}, subjects: [] }).topic,
+    );
+    assert.deepEqual(topics, ["missing", "missing"]);
   });
 
   it("refuses pools that do not fit its table", () => {
