@@ -17,10 +17,10 @@ interface AskedPage {
   earlyToken: Promise<string | undefined>;
 }
 
-/** Left to the collector, pages pile up, and every few of them make it go through all objects that are decoded. */
-function free({ buffer }: Buffer): void {
-  const isShared = buffer.byteLength <= Buffer.poolSize;
-  if (!isShared) (buffer as ArrayBuffer).transfer(0);
+/** Frees a page's memory at once. Otherwise pages pile up, and every few of them cause a full garbage collection. */
+function free({ buffer, length }: Buffer): void {
+  const mayBePooled = length <= Buffer.poolSize;
+  if (!mayBePooled) (buffer as ArrayBuffer).transfer(0);
 }
 
 /**

@@ -105,7 +105,7 @@ export const ODF_FINDINGS = {
     ...REFUSAL,
     consent: "stranding",
     words: ({ problems }: { problems: string[] }) => ({
-      message: `This change restarts Ceph's daemons. A restart can stop the last working copy of some data, which is lost if the daemon does not come back, because Ceph is at HEALTH_ERR${problemsText(problems)} in`,
+      message: `This change restarts Ceph's daemons. One of them may hold the last working copy of some data, which is lost if it does not come back. Ceph is at HEALTH_ERR${problemsText(problems)} in`,
       cure: "Repair Ceph first, unless a missing toleration is the cause of the error.",
     }),
   },

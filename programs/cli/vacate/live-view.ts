@@ -5,7 +5,7 @@ import type { KubeApi } from "../../../kube/api.ts";
 import { NODES } from "../../../kube/collections.ts";
 import { nameOf, type Node, type Pod, type Workload } from "../../../kube/objects.ts";
 import { podsOn } from "../../../kube/pods.ts";
-import { progressIfSlow } from "../terminal.ts";
+import { endProgress, progressIfSlow } from "../terminal.ts";
 import { type Cluster, readCluster } from "./cluster.ts";
 import { judgeFor, type Verdict } from "./judge.ts";
 import { isUnwelcome } from "./plan.ts";
@@ -56,7 +56,7 @@ export class LiveView {
       if ("node" in verdict && verdict.node === former.node) return verdict;
     }
     progressIfSlow("Reading the cluster again");
-    this.#cluster = await readCluster(this.#api);
+    this.#cluster = await readCluster(this.#api).finally(endProgress);
     return judge();
   }
 
