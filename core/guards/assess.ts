@@ -1,6 +1,6 @@
 import { nameOf, type Workload } from "../../kube/objects.ts";
 import type { Finding } from "../report/finding.ts";
-import { findPlugins } from "../storage/index.ts";
+import { findPlugins, serversOf } from "../storage/index.ts";
 import { findOverriddenBudgets } from "./budgets.ts";
 import { findExcludedDaemonSets } from "./daemon-sets.ts";
 import { evictionsOf, findEvictions } from "./evictions.ts";
@@ -10,7 +10,6 @@ import { forecastFor } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
 import { findUnmountable } from "./mounts.ts";
 import { playMoves } from "./moves.ts";
-import { serversOf } from "./plugins.ts";
 import { findReboots } from "./reboots.ts";
 import { findLostPlugins, type Loss, lossesOf } from "./stranding.ts";
 import { findLostTopology, findUnreachableVolumes, findVolumesBehindTaints } from "./volume-labels.ts";
@@ -28,7 +27,7 @@ export function assessImpact(given: ImpactInput | undefined): Finding<GuardCode>
   if (!given) return [];
   const { storage, state, forecasts, budgets } = given;
   const plugins = findPlugins(storage, state, (daemonSet) => forecastFor(daemonSet, forecasts)?.driverOf(daemonSet));
-  const servers = serversOf(plugins, given);
+  const servers = serversOf(plugins, state);
   const { moved: input, findings: unmoved } = playMoves(given, servers);
   const [losses, outcomes, evictions] = [lossesOf(input, servers), outcomesOf(input), evictionsOf(input)];
   return [

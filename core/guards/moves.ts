@@ -4,12 +4,12 @@ import { byName, nameOf, type Node, type Pod } from "../../kube/objects.ts";
 import { type Finding, gather } from "../report/finding.ts";
 import { nodeSubject } from "../report/subject.ts";
 import { type Placement, replicasOf, Scheduler, workloadKey, workloadOf } from "../scheduling/index.ts";
-import { driversUsedBy } from "../storage/index.ts";
+import { driversUsedBy, type Servers } from "../storage/index.ts";
 import { type Cause, detailsOf } from "./causes.ts";
 import { about, type GuardCode } from "./findings.ts";
 import { type Forecast, keyOf, type KindedWorkload } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
-import { nodesServedBy, type Servers } from "./plugins.ts";
+import { nodesServedBy } from "./plugins.ts";
 import { byValues, byWorkload } from "./subjects.ts";
 
 /** A replica of a service that the run moves. */

@@ -1,7 +1,7 @@
 import { nameOf, type Node } from "../../kube/objects.ts";
 import { taintText } from "../../kube/taints.ts";
 import { daemonObstacle, type Obstacle, workloadOf } from "../scheduling/index.ts";
-import { findPluginPods, type NodePlugin, type PluginPod, type Plugins } from "../storage/index.ts";
+import type { DriverPlugins, PluginPod } from "../storage/index.ts";
 import { reachOf } from "./daemon-sets.ts";
 import { evictingTaintFor } from "./evictions.ts";
 import { specAfter } from "./forecast.ts";
@@ -10,33 +10,15 @@ import type { NodeChange } from "./node-changes.ts";
 
 // Which nodes have a CSI driver's plugin, before a change and after it.
 
-/** All that mounts one driver's volumes. */
-export interface DriverPlugins {
-  daemonSets: readonly NodePlugin[];
-  /** By node: the plugins that are no DaemonSet's. */
-  pods: ReadonlyMap<string, readonly PluginPod[]>;
-}
-
-/** By driver. One whose plugin was not found is missing. */
-export type Servers = ReadonlyMap<string, DriverPlugins>;
-
 /** The nodes that have one of a driver's plugins: the names of those before the change, and those after it. */
 export interface Served {
   before: Set<string>;
   after: Node[];
 }
 
-export function serversOf(plugins: Plugins, { state }: ImpactInput): Servers {
-  const podsOf = Map.groupBy(findPluginPods(plugins, state), ({ driver }) => driver);
-  const found = [...plugins].map(([driver, daemonSets]) => {
-    return [driver, { daemonSets, pods: Map.groupBy(podsOf.get(driver) ?? [], ({ node }) => node) }] as const;
-  });
-  return new Map(found.filter(([, { daemonSets, pods }]) => daemonSets.length + pods.size > 0));
-}
-
 /**
- * What takes such a pod off its node, at once or at its next restart. Only an eviction ends one that has no controller,
- * and nothing ends a static one.
+ * What removes a plugin's pod from its node, at once or at its next restart. A pod with no controller is removed only
+ * by an eviction, and a static pod never.
  */
 export function podObstacle({ pod }: PluginPod, change: NodeChange, input: ImpactInput): Obstacle | undefined {
   const [{ namespace, successor }, next] = [workloadOf(pod), specAfter(pod, input.forecasts)];

@@ -1,15 +1,22 @@
-import { fullName, nameOf, type Pod } from "../../kube/objects.ts";
+import { nameOf, type Pod } from "../../kube/objects.ts";
 import { wantsNode } from "../../kube/scheduling.ts";
 import type { Finding } from "../report/finding.ts";
-import { type Obstacle, workloadKey, workloadOf } from "../scheduling/index.ts";
-import { driversUsedBy, type NodePlugin, type PluginPod } from "../storage/index.ts";
+import type { Obstacle } from "../scheduling/index.ts";
+import {
+  type DriverPlugins,
+  driversUsedBy,
+  type NodePlugin,
+  ownerText,
+  type PluginPod,
+  type Servers,
+} from "../storage/index.ts";
 import { causeOf } from "./causes.ts";
 import { type Reach, reachOf } from "./daemon-sets.ts";
 import { evictingTaintFor } from "./evictions.ts";
 import { about, type GuardCode } from "./findings.ts";
 import type { ImpactInput } from "./impact-input.ts";
 import type { NodeChange } from "./node-changes.ts";
-import { type DriverPlugins, podObstacle, type Servers } from "./plugins.ts";
+import { podObstacle } from "./plugins.ts";
 import { byValues, byWorkload, nodeOfPod } from "./subjects.ts";
 
 /** A driver's node plugin that leaves one node, with nothing to take its place. */
@@ -69,8 +76,7 @@ export function findLostPlugins(losses: readonly Loss[], input: ImpactInput): Fi
   const stranded = losses.map(({ plugin, obstacle, users }) => {
     const { driver, isInferred } = plugin;
     const object = "pod" in plugin ? plugin.pod : plugin.daemonSet;
-    const workload = "pod" in plugin ? workloadKey(workloadOf(plugin.pod)) : `DaemonSet ${fullName(object)}`;
-    const values = { driver, workload, isInferred, ...causeOf(obstacle, object, input) };
+    const values = { driver, workload: ownerText(plugin), isInferred, ...causeOf(obstacle, object, input) };
     return [values, users] as const;
   });
   return byValues(stranded).flatMap(([values, pods]) =>

@@ -8,7 +8,14 @@ export function membersOf(pools, nodes) {
 }
 
 /** What `berth status` finds in a cluster of these objects. */
-export function statusOf({ nodes, pods = [], pools = {}, discovery = { live: [], workloads: [] }, ...storage }) {
-  const snapshot = { context: "c", nodes, state: stateOf(pods), discovery, checks: { skipped: [] } };
+export function statusOf({
+  nodes,
+  pods = [],
+  csiNodes = new Map(),
+  pools = {},
+  discovery = { live: [], workloads: [] },
+  ...storage
+}) {
+  const snapshot = { context: "c", nodes, state: stateOf(pods, { csiNodes }), discovery, checks: { skipped: [] } };
   return survey({ ...snapshot, storage: { daemonSets: [], csiDrivers: [], ...storage } }, membersOf(pools, nodes));
 }

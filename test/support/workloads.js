@@ -29,6 +29,13 @@ export function runningPod(name, nodeName, { kind = "StatefulSet", requests, ...
   };
 }
 
+/** The pod of a CSI node plugin that is no DaemonSet's, and the CSINode on which it has registered. */
+export function pluginPod(nodeName, driver, spec = {}) {
+  const volumes = ["plugins_registry", `plugins/${driver}`].map((path) => ({ hostPath: { path: `/kubelet/${path}` } }));
+  const csiNode = { metadata: { name: nodeName }, spec: { drivers: [{ name: driver }] } };
+  return { pod: runningPod("csi-0", nodeName, { volumes, ...spec }), csiNodes: new Map([[nodeName, csiNode]]) };
+}
+
 export function stateOf(pods, more = {}) {
   return { pods, claims: new Map(), csiNodes: new Map(), namespaces: new Map(), ...more };
 }

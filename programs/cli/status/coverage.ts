@@ -1,6 +1,12 @@
 import { slotOf } from "../../../base/slot.ts";
 import { itemsAt } from "../../../core/overlay/codecs.ts";
-import { type Coverage as Found, coverageOf, type NodePlugin } from "../../../core/storage/index.ts";
+import {
+  type Coverage as Found,
+  coverageOf,
+  type DriverPlugins,
+  type NodePlugin,
+  ownerText,
+} from "../../../core/storage/index.ts";
 import type { Route } from "../../../features/addons/odf/index.ts";
 import { nameOf, type Node, type Toleration } from "../../../kube/objects.ts";
 import { blockingTaints } from "../../../kube/scheduling.ts";
@@ -38,6 +44,8 @@ export interface AddOnCoverage extends Serving {
 export interface Driver {
   name: string;
   plugins: readonly NodePlugin[];
+  /** By node: its plugins that are no DaemonSet's. */
+  pods?: DriverPlugins["pods"];
   isOdf: boolean;
   /** The list in ODF's settings that the plugin takes its tolerations from. */
   route?: Route;
@@ -66,7 +74,7 @@ export function isConfiguredFor({ plugins, route }: Driver, node: Node): boolean
   return !route || blocking.every((taint) => tolerates(tolerationsIn(route), taint));
 }
 
-/** A plugin need not be a DaemonSet that berth can find, so here the node's own list of drivers has the last word. */
+/** berth cannot find every plugin, so here the node's own list of drivers decides. */
 function withoutPlugin({ name, isOdf }: Driver, node: Node, { state, checks }: Snapshot): Serving {
   if (isOdf) return { state: "failing", reason: "its operator has created no DaemonSet for it" };
   const isRegistered = state.csiNodes.get(nameOf(node))?.spec.drivers?.some((each) => each.name === name);
@@ -84,19 +92,18 @@ function inWords(found: Exclude<Found, { state: "missing" }>, driver: Driver, no
     return { state, reason: found.whyNot ? `its pod is not Ready (${found.whyNot})` : "it has no pod there" };
 
   const { obstacle, hasPod, plugin } = found;
-  const { namespace = "", name } = plugin.daemonSet.metadata;
-  const daemonSet = `DaemonSet ${driver.isOdf ? name : `${namespace}/${name}`}`;
+  const owner = driver.isOdf && "daemonSet" in plugin ? `DaemonSet ${nameOf(plugin.daemonSet)}` : ownerText(plugin);
   if (obstacle.rule !== "taints")
-    return { state, reason: `${daemonSet} excludes the node (${obstacleText(obstacle, "it")})` };
+    return { state, reason: `${owner} excludes the node (${obstacleText(obstacle, "it")})` };
   const { taints } = obstacle;
-  const object = driver.route && !isConfiguredFor(driver, node) ? routeText(driver.route) : daemonSet;
+  const object = driver.route && !isConfiguredFor(driver, node) ? routeText(driver.route) : owner;
   const leftover = hasPod ? ", and the pod from before the taint will not be replaced" : "";
   return { state, reason: `${object} does not tolerate ${taints.join(" or ")}${leftover}`, taints, object };
 }
 
-/** Undefined where there is no DaemonSet to go by. */
+/** Undefined if no plugin was found. */
 export function servingOn(node: Node, driver: Driver, { state }: Snapshot): Serving | undefined {
-  const found = coverageOf(driver.plugins, node, state);
+  const found = coverageOf([...driver.plugins, ...(driver.pods?.get(nameOf(node)) ?? [])], node, state);
   return found.state === "missing" ? undefined : inWords(found, driver, node);
 }
 

@@ -1,4 +1,4 @@
-import { driversUsedBy, findPlugins } from "../../../core/storage/index.ts";
+import { driversUsedBy, findPlugins, serversOf } from "../../../core/storage/index.ts";
 import { driverServedBy, routesOf } from "../../../features/addons/odf/index.ts";
 import type { Pool } from "../../../features/pools/index.ts";
 import { nameOf, type Node, type Pod } from "../../../kube/objects.ts";
@@ -41,9 +41,11 @@ export function driversOf({ state, storage, discovery: { odf, workloads } }: Sna
     { ...state, pods: state.arePodsUnread ? undefined : state.pods },
     (daemonSet) => (uids.has(daemonSet.metadata.uid) ? driverServedBy(daemonSet) : undefined),
   );
+  const servers = serversOf(plugins, state);
   return [...plugins].map(([name, found]) => ({
     name,
     plugins: found,
+    pods: servers.get(name)?.pods,
     isOdf: ofOdf.has(name),
     route: routes.find(({ parts }) => parts.includes(`nodePlugin:${name}`)),
   }));
@@ -65,6 +67,7 @@ export function serviceOf(driver: Driver, { node, pools, pods }: Host, snapshot:
   const users = pods.filter((pod) => driversUsedBy(pod, snapshot.state).includes(driver.name));
   if (pool !== undefined || users.length > 0) coverage.isNeeded = true;
   else if (pools.some(keepsOff)) coverage.isKeptOff = true;
+  if (driver.pods?.has(nameOf(node))) return { node, coverage, remedy: "template", pool, users };
   if (!driver.isOdf)
     return { node, coverage, remedy: "keep", pool, users, word: daemonSets[0] && keeping.wordFor(daemonSets[0]) };
   return { node, coverage, remedy: isConfiguredFor(driver, node) ? "operators" : "pool", pool, users };

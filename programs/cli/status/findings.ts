@@ -17,8 +17,8 @@ interface Blockage {
   words: string[];
 }
 
-/** Where a toleration has to go: into a pool, from ODF's settings on to its DaemonSet, or where `keep` puts it. */
-export type Remedy = "pool" | "operators" | "keep";
+/** What has to add a toleration: a pool, ODF's operators, `keep`, or the owner of a plugin that is no DaemonSet. */
+export type Remedy = "pool" | "operators" | "keep" | "template";
 
 /** What keeps a pod Pending. */
 export interface Holdup {
@@ -46,6 +46,7 @@ function cureFor({ objects, remedy = "keep", pool, words }: Blockage): string {
   const cures: Record<Remedy, string> = {
     pool: listTaintIn(where),
     operators: "If berth has added it to ODF's settings, check why ODF's operators have not applied it.",
+    template: "Add it to the pod template, or through the operator that owns it.",
     keep:
       pool === undefined
         ? `${listTaintIn(`a pool with keep: [${words.join(", ")}]`)} If no pod there needs the driver, list it under keepOff instead.`

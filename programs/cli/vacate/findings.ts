@@ -26,6 +26,14 @@ export const VACATE_FINDINGS = {
         "If they are needed here, add the toleration to the DaemonSet. If not, delete them.",
       ),
   },
+  plugin: {
+    ...STAYS,
+    words: () =>
+      because(
+        "they run a kubelet plugin, such as a CSI node plugin, that other pods on the node may need",
+        "If they are needed here, add the toleration to them. If not, delete them once no pod here uses their volumes.",
+      ),
+  },
   batch: {
     ...STAYS,
     words: () =>

@@ -1,6 +1,7 @@
 import { type Budget, budgetFinder } from "../../../core/guards/budgets.ts";
 import type { Finding } from "../../../core/report/finding.ts";
 import { claimsOf, type Placement, Scheduler, workloadOf } from "../../../core/scheduling/index.ts";
+import { registersPlugin } from "../../../core/storage/index.ts";
 import { isReady, nameOf, type Pod, type Workload } from "../../../kube/objects.ts";
 import { controllerKind } from "../../../kube/pods.ts";
 import { obstaclesText } from "../obstacles.ts";
@@ -16,7 +17,9 @@ const BATCH = new Set(["Job", "Workflow", "TaskRun"]);
 
 function whyNotReplaced(pod: Pod, workload: Workload | undefined): Finding | undefined {
   const { successor } = workloadOf(pod);
-  if (successor !== "scheduled") return finding(successor);
+  if (successor === "daemon" || successor === "static") return finding(successor);
+  if (registersPlugin(pod.spec)) return finding("plugin");
+  if (successor === "none") return finding(successor);
   if (BATCH.has(controllerKind(pod) ?? "")) return finding("batch");
   return workload?.spec.template.spec.nodeName ? finding("pinned") : undefined;
 }

@@ -1,7 +1,14 @@
 import { cached } from "../../../base/cache.ts";
 import type { Finding } from "../../../core/report/finding.ts";
 import type { Scheduler } from "../../../core/scheduling/index.ts";
-import { coverageOf, driversUsedBy, findPlugins, type Plugins } from "../../../core/storage/index.ts";
+import {
+  coverageOf,
+  driversUsedBy,
+  findPlugins,
+  type Plugins,
+  type Servers,
+  serversOf,
+} from "../../../core/storage/index.ts";
 import { nameOf, type Node, type Pod } from "../../../kube/objects.ts";
 import type { Cluster } from "./cluster.ts";
 import { finding } from "./findings.ts";
@@ -13,12 +20,15 @@ import { finding } from "./findings.ts";
  */
 export function mountCheckFor({ state, storage }: Cluster, scheduler: Scheduler): (pod: Pod) => Finding | undefined {
   const unserved = new Map<readonly Node[], Map<string, Node[]>>();
-  let pluginsByDriver: Plugins | undefined;
+  let plugins: Plugins | undefined;
+  let servers: Servers | undefined;
 
   function lacksPlugin(node: Node, driver: string): boolean {
-    const plugins = (pluginsByDriver ??= findPlugins(storage, state)).get(driver);
-    if (!plugins) return false; // a provisioner that is no CSI driver
-    if (plugins.length > 0) return coverageOf(plugins, node, state).state !== "ready";
+    const daemonSets = (plugins ??= findPlugins(storage, state)).get(driver);
+    if (!daemonSets) return false; // a provisioner that is no CSI driver
+    const pods = (servers ??= serversOf(plugins, state)).get(driver)?.pods.get(nameOf(node)) ?? [];
+    const coverage = coverageOf([...daemonSets, ...pods], node, state);
+    if (coverage.state !== "missing") return coverage.state !== "ready";
     return !state.csiNodes.get(nameOf(node))?.spec.drivers?.some(({ name }) => name === driver);
   }
 

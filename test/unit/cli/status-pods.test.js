@@ -3,7 +3,7 @@ import { statusPage } from "../../../programs/cli/status/page.ts";
 import { statusText } from "../../../programs/cli/status/table.ts";
 import { nodeObject } from "../../../sandbox/cluster/nodes.ts";
 import { statusOf } from "../../support/status.js";
-import { nodePlugin, runningPod } from "../../support/workloads.js";
+import { nodePlugin, pluginPod, runningPod } from "../../support/workloads.js";
 
 const DRIVER = "disk.example.com";
 const taint = (key) => ({ key, effect: "NoSchedule" });
@@ -45,6 +45,26 @@ describe("the status of a driver that is not ODF's", () => {
   it("is a problem where a volume is in use and the plugin is gone altogether", () => {
     const status = statusOf({ csiDrivers: [DRIVER], nodes, pods: [user] });
     assert.deepEqual(levelsIn(status), ["refusal pluginMissing", "refusal volumesWithoutPlugin"]);
+  });
+
+  describe("whose plugin is no DaemonSet", () => {
+    function statusWith(spec, more) {
+      const { pod, csiNodes } = pluginPod("n", DRIVER, spec);
+      return statusOf({ nodes, pods: [user, { ...pod, ...more }], csiNodes });
+    }
+    const stateWith = (...args) => statusWith(...args).nodes[0].storage[0].state;
+    const { tolerations } = user.spec;
+
+    it("is ready if its pod is Ready and would come back, or has no controller", () => {
+      assert.deepEqual([stateWith({ tolerations }), stateWith({ kind: null })], ["ready", "ready"]);
+      assert.equal(stateWith({ tolerations }, { status: {} }), "failing");
+    });
+
+    it("is a problem if a taint keeps its next pod off, and names the workload to edit", () => {
+      const status = statusWith({});
+      assert.deepEqual(levelsIn(status).slice(0, 2), ["refusal pluginBlocked", "refusal volumesWithoutPlugin"]);
+      assert.match(status.findings[0].cure, /missing from StatefulSet default\/csi\. Add it to the pod template/);
+    });
   });
 
   for (const key of ["kubevirt.io/drain", "efs.csi.aws.com/agent-not-ready", "ToBeDeletedByClusterAutoscaler"]) {

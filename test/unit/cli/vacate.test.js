@@ -6,16 +6,16 @@ import { Mover } from "../../../programs/cli/vacate/mover.ts";
 import { findUnwelcome, poolNamed } from "../../../programs/cli/vacate/plan.ts";
 import { nodeObject } from "../../../sandbox/cluster/nodes.ts";
 import { membersOf } from "../../support/status.js";
-import { nodePlugin, runningPod, stateOf, workload } from "../../support/workloads.js";
+import { nodePlugin, pluginPod, runningPod, stateOf, workload } from "../../support/workloads.js";
 
 const DRIVER = "disk.example.com";
 const nodeWith = (name, ...keys) => nodeObject({ name, taints: keys.map((key) => ({ key, effect: "NoSchedule" })) });
 const NODES = [nodeWith("infra-1", "infra"), nodeWith("worker-1")];
 
-function clusterOf(pods, { nodes = NODES, claims = new Map(), ...storage } = {}) {
+function clusterOf(pods, { nodes = NODES, claims = new Map(), csiNodes = new Map(), ...storage } = {}) {
   return {
     nodes,
-    state: stateOf(pods, { claims }),
+    state: stateOf(pods, { claims, csiNodes }),
     storage: { daemonSets: [], csiDrivers: [], ...storage },
     budgets: [],
   };
@@ -96,6 +96,19 @@ describe("whether berth vacate may evict a pod", () => {
     const served = { daemonSets: [nodePlugin("plugin", DRIVER)], csiDrivers: [DRIVER], others };
     assert.equal(verdictOn(spec, served), "worker-1");
     assert.equal(verdictOn(spec, { ...served, nodes: [...NODES, nodeWith("worker-2")] }), "noPlugin");
+  });
+
+  it("is no for the pod of a CSI plugin that is no DaemonSet", () => {
+    const { volumes } = pluginPod("infra-1", DRIVER).pod.spec;
+    assert.deepEqual([verdictOn({ volumes }), verdictOn({ volumes, kind: null })], ["plugin", "plugin"]);
+  });
+
+  it("is yes where such a plugin serves the other node, but not if its pod is not Ready", () => {
+    const spec = { volumes: [{ csi: { driver: DRIVER } }] };
+    const { pod, csiNodes } = pluginPod("worker-1", DRIVER);
+    const daemonSets = [nodePlugin("plugin", DRIVER, { nodeSelector: { os: "other" } })];
+    assert.equal(verdictOn(spec, { csiNodes, others: [pod], daemonSets }), "worker-1");
+    assert.equal(verdictOn(spec, { csiNodes, others: [{ ...pod, status: {} }] }), "noPlugin");
   });
 
   it("does not promise the same room twice", () => {
