@@ -21,7 +21,7 @@ export interface WatchEvent<T> {
 }
 
 interface WatchOptions {
-  /** In place of the client's own. */
+  /** Ends the watch before the client's own does. */
   signal?: AbortSignal;
   onOpen?: () => void;
 }
@@ -76,6 +76,7 @@ export class PodApi {
     // As for a client in Go, the cluster's CA may be an intermediate one.
     const secureContext = createSecureContext({ ca: credentials.ca, allowPartialTrustChain: true });
     this.#agent = new Agent({ secureContext, keepAlive: true, timeout: IDLE_MS });
+    signal.addEventListener("abort", () => this.#agent.destroy(), { once: true });
   }
 
   async send<T>(method: "GET" | "PATCH" | "POST", path: string, body?: unknown, contentType?: string): Promise<T> {
@@ -109,7 +110,8 @@ export class PodApi {
   }
 
   async #open(method: string, path: string, sending: Sending): Promise<IncomingMessage> {
-    const { body, contentType, silenceMs = ANSWER_MS, signal = this.#signal } = sending;
+    const { body, contentType, silenceMs = ANSWER_MS, signal } = sending;
+    this.#signal.throwIfAborted();
     const { server, token } = this.#credentials;
     const headers = {
       accept: this.#encoding.accept,

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const WAIT_MS = 250;
 /** So many races in a row a replica can lose before it gives way. */
-const GREATEST_LEAD = 32;
+const GREATEST_LEAD = 64;
 
 /**
  * Keeps two replicas from sending each write twice, with no election. Both take the nodes in the same order, and the

@@ -1,4 +1,5 @@
-const VISITS_AT_ONCE = 16;
+/** About half of them are waiting for the table to be read again, and the others write. More would cost memory. */
+const VISITS_AT_ONCE = 32;
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 120_000;
 

@@ -6,7 +6,7 @@ export const HEALTH_PORT = 8080;
 
 /**
  * A small heap, so that the garbage of a burst of nodes is collected before the pod reaches its limit. The optimizing
- * compilers would take more than 10 MiB, and about as much time as they save in a burst.
+ * compilers would save a fifth of the CPU time in a burst, but take 30 MiB with 5,000 nodes.
  */
 export const NODE_FLAGS = [
   "--max-semi-space-size=2",
