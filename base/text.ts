@@ -6,9 +6,9 @@ export function listNames(names: readonly string[], most = NAMES_SHOWN, separato
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
 
-/** `1 node`, `2 nodes`. */
+/** `1 node`, `2 nodes`, `2 PriorityClasses`, `2 ClusterPolicies`. */
 export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${amount} ${amount === 1 ? noun : `${noun.replace(/s$/, "se").replace(/(?<![aeiou])y$/, "ie")}s`}`;
 }
 
 /** Spells out control and direction characters, and Pulumi's `<{%colour%}>` marks, so that a terminal only shows them. */

@@ -91,7 +91,7 @@ function tolerationYaml(taint: string): string {
 export function cureFor({ rule, details, poolSetting, isFixed }: Cause, target: string, otherwise: string): string {
   if (isFixed) return `${otherwise}. Its operator has no setting for tolerations, and reverts any edit.`;
   if (poolSetting)
-    return `${otherwise}. Or set ${poolSetting} in a pool that lists that taint under taints or tolerate, and berth adds the toleration.`;
+    return `To have berth add the toleration, set ${poolSetting} in a pool that lists that taint under taints or tolerate. Or ${otherwise.replace(/^./, (first) => first.toLowerCase())}.`;
   if (rule === "taints") {
     const yaml = `tolerations: [${details.map(tolerationYaml).join(", ")}]`;
     return `${otherwise}. Or add ${yaml} to ${target} (in the pod template, or through the operator that owns it).`;

@@ -164,7 +164,7 @@ export const GUARD_FINDINGS = {
     topic: "daemonsets",
     words: ({ daemonSet, driver, ...cause }: Cause & { daemonSet: string; driver?: string }) => ({
       message: `Because ${whyText(cause, "it")}, DaemonSet ${daemonSet}${driver ? `, the CSI plugin of ${driver},` : ""} will no longer be scheduled on`,
-      cure: cureFor(cause, "the DaemonSet", `If you intend that, add keepOff: [${daemonSet}] to the pool`),
+      cure: cureFor(cause, "the DaemonSet", `Add keepOff: [${daemonSet}] to the pool if it should stay off`),
     }),
   },
   budgetOverridden: {

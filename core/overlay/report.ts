@@ -23,7 +23,7 @@ function changesOf(planned: PlannedObject): Change[] {
   const object = refTo(source, nameOf(before));
   if (edits.length > 0) return edits.map((edit) => ({ object, ...edit, isSecret: isSecret(planned, edit.slot) }));
   const has = ({ metadata }: KubeObject): string | undefined => metadata.annotations?.[LEDGER_ANNOTATION];
-  const [from, to] = [has(before) && "old claims", has(after) && "new claims"];
+  const [from, to] = [has(before) && "old record", has(after) && "new record"];
   return [{ object, slot: LEDGER_SLOT, from, to, cause: "record", isSecret: false }];
 }
 

@@ -80,7 +80,7 @@ function daemonTrouble(
   if (tolerant[0]) return whyNotReady(tolerant[0]);
   if (pods.length === 0)
     return wantsNoMorePods(daemonSet, taints)
-      ? "it has no pod there and Kubernetes is not creating one; check whether the default node selector of its namespace excludes the node"
+      ? "it has no pod there; if that lasts, check whether the default node selector of its namespace excludes the node"
       : "it has no pod there";
   if (down.length > 0)
     return `its pod lacks the toleration, and the rollout waits for ${listNames(down, 3)} to be Ready`;

@@ -85,7 +85,7 @@ export const STATUS_FINDINGS = {
   pluginMissing: {
     ...GAP,
     words: ({ drivers, reason }: { drivers: string[]; reason: string }) => ({
-      message: `${cannotMount(drivers)}, because ${reason}, on`,
+      message: `The CSI plugin of ${drivers.map(shortName).join(" and ")} cannot mount volumes, because ${reason}, on`,
     }),
   },
   addOnLacking: {

@@ -39,6 +39,6 @@ export function shortfall({ object, pods }: Replicas, usual: number, excused: (p
   const missing = Math.max((object?.spec.replicas ?? usual) - pods.length, 0);
   return [
     ...unready.map((pod) => `${nameOf(pod)} (${whyNotReady(pod)})`),
-    ...Array<string>(missing).fill("a pod that its controller has not created"),
+    ...Array<string>(missing).fill("a pod that its controller has not created yet"),
   ];
 }

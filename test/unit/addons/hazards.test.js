@@ -222,7 +222,7 @@ describe("keep, on stand-in operators in memory,", () => {
     const list = async (...query) => (await api.list(...query)).filter(({ spec }) => spec?.nodeName !== "infra-1");
     await assert.rejects(
       stackOn({ ...api, list }).up(keeping("logging"), AT_ONCE),
-      /collector on infra-1 \(it has no pod there and Kubernetes is not creating one; .* node selector of its namespace/,
+      /collector on infra-1 \(it has no pod there; if that lasts, .* node selector of its namespace/,
     );
   });
 

@@ -47,7 +47,7 @@ describe("the review of a preview", () => {
     const drift = label("n3", "tier", "d");
     const changes = [
       ...[label("n1", "tier", "a"), label("n2", "tier", "a"), label("n2", "team", "b"), drift],
-      { ...label("n4", "ledger", "new claims"), cause: "record" },
+      { ...label("n4", "ledger", "new record"), cause: "record" },
       { ...label("", "", { key: "a" }), slot: "spec.nodePlugin.tolerations(a)", object: refTo(DRIVERS, "rbd") },
       { ...label("", "", "infra"), slot: "spec.nodeSelector.tier", object: refTo(DEPLOYMENTS, "router") },
     ];
