@@ -28,6 +28,9 @@ export async function startFleet() {
       await cluster.addNodes(typeof nodes === "number" ? manyNodes(nodes) : nodes);
     },
 
+    /** One collection of the server's garbage can double a short run, and would fall on some contenders by chance. */
+    collectGarbage: async () => (await cluster.plane.api.stream("/debug/pprof/heap?gc=1")).dump(),
+
     async assertJobDone(size) {
       const nodes = await cluster.list("/api/v1/nodes");
       assert.equal(nodes.length, size);

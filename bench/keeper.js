@@ -11,6 +11,7 @@ import { median, medians, report, time } from "./measure.js";
 
 const JOINS = 50;
 const BURST = 1000;
+const BURST_RUNS = 7;
 const FLEET = 5000;
 const REST_S = 10;
 
@@ -68,6 +69,7 @@ async function allAtOnce(fleet, keeper) {
   const patches = {};
   async function contest(name, finish) {
     const before = await requests(fleet, "PATCH", "nodes");
+    await fleet.collectGarbage();
     const began = performance.now();
     const [ended] = await Promise.all([whenDone(fleet, BURST), fleet.addNodes(manyNodes(BURST)).then(finish)]);
     await fleet.assertJobDone(BURST);
@@ -77,10 +79,13 @@ async function allAtOnce(fleet, keeper) {
   const { server, tokens, certificateFile } = fleet.plane;
   const env = { JOB: JSON.stringify({ ...JOB, server, token: tokens.berth, certificateFile }) };
   const runScript = () => execa(process.execPath, [`${import.meta.dirname}/peers/floor.js`], { env });
-  const { ours, script } = await medians({
-    ours: () => fleet.reset(0).then(() => withReplicas(keeper, ["one", "two"], () => contest("ours"))),
-    script: () => fleet.reset(0).then(() => contest("script", runScript)),
-  });
+  const { ours, script } = await medians(
+    {
+      ours: () => fleet.reset(0).then(() => withReplicas(keeper, ["one", "two"], () => contest("ours"))),
+      script: () => fleet.reset(0).then(() => contest("script", runScript)),
+    },
+    BURST_RUNS,
+  );
   const figures = `${time(ours)} and ${time(script)}`;
   report("keeper, 1,000 nodes that join at once, against a bare script", figures, ours / script, { atMost: 1.3 });
   report("  patches sent", `${patches.ours} and ${patches.script}`, patches.ours / patches.script, { atMost: 1.3 });

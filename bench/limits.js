@@ -22,12 +22,6 @@ async function bareListOfPods({ kubeconfig }) {
   return (performance.now() - began) / 1000;
 }
 
-/** A collection of the server's garbage takes longer than a whole list, and would fall on some runs by chance. */
-const withTidyServer = (fleet, measure) => async () => {
-  await (await fleet.plane.api.stream("/debug/pprof/heap?gc=1")).dump();
-  return measure();
-};
-
 /** A third of the pools get a taint, so a third of the pods have to move. */
 function taintedThird(pools) {
   const pool = (name, index) => ({
@@ -65,10 +59,11 @@ async function measure(fleet, size) {
   const memory = (await peakMemory(sampled)) / 2 ** 20;
   assert.match((await sampled).output, /next restart.*Deployment/s);
 
+  const afterCollection = (timed) => () => fleet.collectGarbage().then(timed);
   const times = await medians({
-    preview: withTidyServer(fleet, () => seconds(stack.preview)),
-    list: withTidyServer(fleet, () => bareListOfPods(fleet)),
-    status: withTidyServer(fleet, () => seconds(berthIn(stack, "status", "--context", fleet.context))),
+    preview: afterCollection(() => seconds(stack.preview)),
+    list: afterCollection(() => bareListOfPods(fleet)),
+    status: afterCollection(() => seconds(berthIn(stack, "status", "--context", fleet.context))),
   });
   const env = { KUBECACHEDIR: stack.directory };
   const kubectl = await seconds(() => stack.run("sh", ["-c", "kubectl get pods -A -o wide > /dev/null"], { env }));
