@@ -1,17 +1,12 @@
-import type { Pod, PodSpec, Taint } from "../../kube/objects.ts";
-import { outlasts, taintText } from "../../kube/taints.ts";
+import type { Pod } from "../../kube/objects.ts";
+import { taintText } from "../../kube/taints.ts";
 import type { Finding } from "../report/finding.ts";
 import { workloadOf } from "../scheduling/index.ts";
 import { about, type GuardCode } from "./findings.ts";
 import { specAfter } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
-import { evictingTaintsOf, type NodeChange } from "./node-changes.ts";
+import { evictingTaintFor, evictingTaintsOf } from "./node-changes.ts";
 import { byWorkload } from "./subjects.ts";
-
-/** The new taint that evicts a pod with this spec from the node, at once or after some seconds. */
-export function evictingTaintFor({ tolerations }: PodSpec, change: NodeChange): Taint | undefined {
-  return evictingTaintsOf(change).find((taint) => !outlasts(tolerations, taint));
-}
 
 /** The pods that a NoExecute taint evicts, each with that taint. A static pod is the kubelet's own, and stays. */
 export function evictionsOf({ state, narrowed, forecasts }: ImpactInput): Map<Pod, string> {

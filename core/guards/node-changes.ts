@@ -1,5 +1,5 @@
-import type { Node, Taint } from "../../kube/objects.ts";
-import { taintText } from "../../kube/taints.ts";
+import type { Node, PodSpec, Taint } from "../../kube/objects.ts";
+import { outlasts, taintText } from "../../kube/taints.ts";
 
 export interface NodeChange {
   before: Node;
@@ -26,6 +26,11 @@ export function narrows(change: NodeChange): boolean {
 
 export function evictingTaintsOf(change: NodeChange): Taint[] {
   return newTaintsOf(change).filter(({ effect }) => effect === "NoExecute");
+}
+
+/** The new taint that evicts a pod with this spec from the node, at once or after some seconds. */
+export function evictingTaintFor({ tolerations }: PodSpec, change: NodeChange): Taint | undefined {
+  return evictingTaintsOf(change).find((taint) => !outlasts(tolerations, taint));
 }
 
 /** The keys of the labels that come, go or get another value. */

@@ -3,10 +3,9 @@ import { taintText } from "../../kube/taints.ts";
 import { daemonObstacle, type Obstacle, workloadOf } from "../scheduling/index.ts";
 import type { DriverPlugins, PluginPod } from "../storage/index.ts";
 import { reachOf } from "./daemon-sets.ts";
-import { evictingTaintFor } from "./evictions.ts";
 import { specAfter } from "./forecast.ts";
 import type { ImpactInput } from "./impact-input.ts";
-import type { NodeChange } from "./node-changes.ts";
+import { evictingTaintFor, type NodeChange } from "./node-changes.ts";
 
 // Which nodes have a CSI driver's plugin, before a change and after it.
 

@@ -12,10 +12,9 @@ import {
 } from "../storage/index.ts";
 import { causeOf } from "./causes.ts";
 import { type Reach, reachOf } from "./daemon-sets.ts";
-import { evictingTaintFor } from "./evictions.ts";
 import { about, type GuardCode } from "./findings.ts";
 import type { ImpactInput } from "./impact-input.ts";
-import type { NodeChange } from "./node-changes.ts";
+import { evictingTaintFor, type NodeChange } from "./node-changes.ts";
 import { podObstacle } from "./plugins.ts";
 import { byValues, byWorkload, nodeOfPod } from "./subjects.ts";
 

@@ -1,4 +1,10 @@
-import { changedKeysOf, namesAnyOf, newTaintsOf, type NodeChange } from "../../../core/guards/node-changes.ts";
+import {
+  changedKeysOf,
+  evictingTaintFor,
+  namesAnyOf,
+  newTaintsOf,
+  type NodeChange,
+} from "../../../core/guards/node-changes.ts";
 import { workloadOf } from "../../../core/scheduling/workloads.ts";
 import { registersPlugin } from "../../../core/storage/registration.ts";
 import { labelSlot, taintSlot } from "../../../features/pools/contract/model.ts";
@@ -27,8 +33,10 @@ export function findStranding(
 
   function strandedWith(pod: Pod): Pod[] {
     const { successor } = workloadOf(pod);
-    if (successor === "daemon") return registersPlugin(pod.spec) ? pods.filter(hasVolume) : [];
-    return successor === "scheduled" && (hasClaim(pod) || !fitsElsewhere(pod)) ? [pod] : [];
+    const keepsRunning = successor === "static" || (successor === "none" && !evictingTaintFor(pod.spec, change));
+    if (keepsRunning) return [];
+    const users = registersPlugin(pod.spec) ? pods.filter(hasVolume) : [];
+    return successor === "scheduled" && (hasClaim(pod) || !fitsElsewhere(pod)) ? [pod, ...users] : users;
   }
 
   const keptOff = pods.filter(({ spec }) => fits(spec, before) && !fits(spec, after));

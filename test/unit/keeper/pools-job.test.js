@@ -197,6 +197,18 @@ describe("the keeper's work for pools", () => {
       assert.deepEqual(await leftOut([db({ tolerations, nodeSelector: { ssd: "" } })]), ["label"]);
     });
 
+    it("counts a CSI plugin that is no DaemonSet, unless it keeps running despite the taint", async () => {
+      const beside = (kind) => leftOut([db({ volumes, tolerations }), plugin({ kind })]);
+      assert.deepEqual([await beside("StatefulSet"), await beside(null), await beside("Node")], [["taint"], [], []]);
+    });
+
+    it("does not evict a CSI plugin with no controller from under a volume, though evictions are allowed", async () => {
+      const evicting = { p: { selector: "pool=p", taints: "t:NoExecute" } };
+      const lists = { pods: [db({ volumes, tolerations }), plugin({ kind: null })] };
+      const { reasons } = await keep(evicting, node({ pool: "p" }), { lists, evictions: ["*"] });
+      assert.deepEqual(reasons, ["WouldStrand"]);
+    });
+
     it("leaves out nothing for pods that can stay or move, or with consent", async () => {
       const logs = runningPod("logs-x", "n", { kind: "DaemonSet" });
       assert.deepEqual(await leftOut([db(), plugin()]), []);
