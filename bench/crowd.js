@@ -149,5 +149,5 @@ export async function crowd(fleet, size) {
       await etcd.write(batch.map(([key, blanks]) => [key, copyOf(each, blanks)]));
     }
   }
-  return { pools, podCount };
+  return { pools, podCount, workloads: places.at(-1).owner };
 }

@@ -6,6 +6,7 @@ import { crowd } from "./crowd.js";
 import { amount, medians, peakMemory, report, scaled, seconds, time } from "./measure.js";
 import { berthIn } from "./reads.js";
 
+const NAMED_WORKLOADS = 20;
 const MOST_MEMORY_MIB = 768;
 
 /** Fetches every page of pods in protobuf, one after the other. It reads the token of the next, and drops the rest. */
@@ -53,11 +54,11 @@ async function dayOfWork(fleet, stack, [pool]) {
 }
 
 async function measure(fleet, size) {
-  const { pools, podCount } = await crowd(fleet, size);
+  const { pools, podCount, workloads } = await crowd(fleet, size);
   const stack = await fleet.stack(taintedThird(pools));
   const sampled = stack.preview();
   const memory = (await peakMemory(sampled)) / 2 ** 20;
-  assert.match((await sampled).output, /next restart.*Deployment/s);
+  assert.match((await sampled).output, new RegExp(`next restart: .* and ${workloads - NAMED_WORKLOADS} more`));
 
   const afterCollection = (timed) => () => fleet.collectGarbage().then(timed);
   const times = await medians({
