@@ -5,6 +5,7 @@ import { nameOf, type PersistentVolume, type PodSpec, type Workload } from "../.
 import { FEW_NODES, podsOn } from "../../kube/pods.ts";
 import type { Forecast } from "./forecast.ts";
 import { changedKeysOf, namesAnyOf, newTaintsOf, type NodeChange } from "./node-changes.ts";
+import { readTemplates } from "./templates.ts";
 
 const NO_NODE_YET = "";
 
@@ -14,16 +15,17 @@ function rulesOf({ affinity, topologySpreadConstraints }: PodSpec): unknown {
 
 /** All that could turn against these nodes for a label that they gain. A plain node selector cannot. */
 async function readRules(api: KubeApi, nodes: readonly string[]): Promise<unknown[]> {
-  const [pods, daemonSets, pools] = await Promise.all([
+  const [pods, daemonSets, rolling, pools] = await Promise.all([
     podsOn(api, new Set([...nodes, NO_NODE_YET])),
     api.list<Workload>(DAEMON_SETS),
+    readTemplates(api, false),
     api.list<SelectsNodes>(MACHINE_CONFIG_POOLS),
   ]);
   const hasClaims = pods.some(({ spec }) => spec.volumes?.some((each) => each.persistentVolumeClaim));
   const volumes = hasClaims ? await api.list<PersistentVolume>(PERSISTENT_VOLUMES) : [];
   return [
     ...pods.map(({ spec }) => rulesOf(spec)),
-    ...daemonSets.map(({ spec }) => rulesOf(spec.template.spec)),
+    ...[...daemonSets, ...rolling].map(({ spec }) => rulesOf(spec.template.spec)),
     ...pools.map(({ spec }) => spec.nodeSelector),
     ...volumes.map(({ spec }) => spec.nodeAffinity),
   ];

@@ -44,6 +44,12 @@ describe("the guards, where a pod template has changed since its pods were creat
     assert.deepEqual(await findings([relabelled("a", { tier: "web" }, {}), B], objects), REFUSED);
   });
 
+  it("refuse to add a label that only the next pod avoids, although no node has that label yet", async () => {
+    const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: term("tier", "DoesNotExist") } };
+    const objects = rollout({ ...ON_A, affinity }, [web(0, "a", ON_A)]);
+    assert.deepEqual(await findings([relabelled("a", {}, { tier: "web" }), B], objects), REFUSED);
+  });
+
   it("do not refuse for a template that could not be scheduled before, and name a stuck workload once", async () => {
     assert.deepEqual(await findings([tainted("a"), B], rollout({ nodeSelector: { host: "z" } }, [web(0, "b")])), []);
     assert.deepEqual(await findings([tainted("a"), B], rollout(ON_A, [web(0, "a", ON_A)])), REFUSED);
