@@ -56,6 +56,7 @@ export class Kubelet {
   readonly #plane: ControlPlane;
   readonly #stop = new AbortController();
   readonly #readyNodes = new Set<string | undefined>();
+  readonly #deletedNodes = new Set<string | undefined>();
   readonly #pods = new Map<string | undefined, V1Pod>();
   readonly #workers = new Map<string | undefined, Worker>();
   readonly #tasks = new Set<Promise<unknown>>();
@@ -94,6 +95,8 @@ export class Kubelet {
     if (!deleted && !node.status?.conditions) {
       this.#send(() => this.#plane.api.patch(`/api/v1/nodes/${name}/status`, { status: readyStatus(name) }));
     }
+    if (deleted) this.#deletedNodes.add(name);
+    else this.#deletedNodes.delete(name);
     const ready = !deleted && isReady(node);
     if (!deleted && ready === this.#readyNodes.has(name)) return;
     if (ready) this.#readyNodes.add(name);
@@ -111,6 +114,13 @@ export class Kubelet {
     if (deleted) this.#pods.delete(pod.metadata?.uid);
     else this.#pods.set(pod.metadata?.uid, pod);
     this.#sync(pod);
+    if (!deleted && this.#deletedNodes.has(pod.spec?.nodeName)) this.#send(() => this.#removeIfOrphaned(pod));
+  }
+
+  /** The scheduler can bind a pod to a node that has just been deleted. The node may be back by now, so ask. */
+  async #removeIfOrphaned(pod: V1Pod): Promise<void> {
+    const node = await this.#plane.api.get(`/api/v1/nodes/${pod.spec?.nodeName ?? ""}`).catch(ignoring(404));
+    if (!node) this.#remove(pod);
   }
 
   #sync(pod: V1Pod): void {
