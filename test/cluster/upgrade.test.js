@@ -94,10 +94,11 @@ describe("an upgrade from 0.1.0", () => {
       );
       assert.deepEqual(new Set(keeper.flatMap((group) => group.changes).map(({ note }) => note)), new Set(["new"]));
       const changes = others.flatMap((group) => group.changes);
+      const annotations = ["annotation berth/ledger", "annotation berth/manifest"];
       const permissions = ["rules", "subjects", "spec.validations"];
       assert.deepEqual(
         new Set(changes.map(({ subject }) => subject.replace(/\[.*/, ""))),
-        new Set(["agent", "agent code", "annotation berth/ledger", "annotation berth/manifest", ...permissions]),
+        new Set(["agent", "agent code", "version", ...annotations, ...permissions]),
       );
     });
 
