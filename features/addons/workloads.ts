@@ -1,10 +1,8 @@
 import { valueAt } from "../../base/json.ts";
 import type { KubeObject, Pod, Toleration, Workload } from "../../kube/objects.ts";
 import { selects } from "../../kube/selectors.ts";
-import { isRolling, keepsOldPods } from "../../kube/workloads.ts";
+import { keepsOldPods } from "../../kube/workloads.ts";
 import { uncovered } from "./shift.ts";
-
-export { isRolling, keepsOldPods };
 
 /** The library that OpenShift's own operators share puts it on each workload that they apply. */
 const OPENSHIFT_SPEC_HASH = "operator.openshift.io/spec-hash";

@@ -14,7 +14,8 @@ import {
 import { controllerKind, whyNotReady } from "../../../kube/pods.ts";
 import { fits } from "../../../kube/scheduling.ts";
 import { outlasts, taintText, tolerates, tolerationText } from "../../../kube/taints.ts";
-import { isPodOf, isShortOfPods, keepsOldPods } from "../workloads.ts";
+import { keepsOldPods } from "../../../kube/workloads.ts";
+import { isPodOf, isShortOfPods } from "../workloads.ts";
 
 /** The nodes that are about to be tainted, at one moment. */
 export interface NodesNow {

@@ -12,8 +12,9 @@ import {
   type Workload,
 } from "../../../kube/objects.ts";
 import { selects } from "../../../kube/selectors.ts";
+import { keepsOldPods } from "../../../kube/workloads.ts";
 import { missingFrom, type Shift, shifted } from "../shift.ts";
-import { isPodOf, keepsOldPods } from "../workloads.ts";
+import { isPodOf } from "../workloads.ts";
 import { defaultsOf } from "./entries.ts";
 import { keyOf } from "../reader.ts";
 import type { Route } from "./route.ts";

@@ -10,8 +10,9 @@ import {
   type PodSpec,
   type Workload,
 } from "../../../kube/objects.ts";
+import { isRolling } from "../../../kube/workloads.ts";
 import { missingFrom, shifted } from "../shift.ts";
-import { isRolling, lackedBy, rollsByItself } from "../workloads.ts";
+import { lackedBy, rollsByItself } from "../workloads.ts";
 import type { Assigned } from "./destination.ts";
 import { statedIn } from "./entries.ts";
 import type { Placement, Route } from "./service.ts";
