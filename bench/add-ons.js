@@ -5,7 +5,7 @@ import { STORAGE_LABEL } from "../sandbox/stand-ins/odf/objects.ts";
 import { OdfOperators } from "../sandbox/stand-ins/odf/operators.ts";
 import { toleratesAll } from "../sandbox/stand-ins/addons/matching.ts";
 import { manyNodes } from "../test/support/cluster.js";
-import { BERTH_JOB, JOB, startFleet } from "./fleet.js";
+import { BERTH_JOB, JOB } from "./fleet.js";
 import { againstFloor, reportAgainstFloor } from "./floor.js";
 import { addDaemonPods, narrowApi, rollOutAtOnce } from "./instant-rollouts.js";
 import { amount, scaled } from "./measure.js";
@@ -33,12 +33,11 @@ async function assertKeptAndGuarded(api) {
 }
 
 /** The job on a cluster where ODF's plugins and three add-ons run on every node. The floor only writes the nodes. */
-export async function addOns() {
+export async function addOns(fleet) {
   const nodes = manyNodes(scaled(5000));
   const storage = nodes.slice(0, 3);
   for (const { labels } of storage) labels[STORAGE_LABEL] = "";
 
-  const fleet = await startFleet();
   const api = narrowApi(fleet.plane, STORAGE_LABEL);
   await fleet.reset(nodes);
   const stopRollouts = await rollOutAtOnce(
@@ -63,6 +62,5 @@ export async function addOns() {
   } finally {
     await Promise.all([stopRollouts(), ...operators.map((operator) => operator.stop())]);
     await api.close();
-    await fleet.stop();
   }
 }

@@ -6,12 +6,10 @@ import { Cluster } from "../sandbox/cluster/cluster.ts";
 import { installPlatform } from "../sandbox/platform.ts";
 import { checkout } from "../sandbox/tools/install.js";
 import { readProjectFile } from "../test/support/berth.js";
-import { startFleet } from "./fleet.js";
 import { medians, report, seconds, time } from "./measure.js";
 
 /** The cluster and the stack of `npm start`: ODF, kept add-ons, services, the nodeservice, the keeper and a smoke test. */
-export async function devStack() {
-  const fleet = await startFleet();
+export async function devStack(fleet) {
   const cluster = await Cluster.on(fleet.plane);
   try {
     await cluster.reset({ odf: {} });
@@ -29,6 +27,5 @@ export async function devStack() {
     report(what, `${time(berth)} and ${time(empty)}`, berth / empty, { atMost: 3 });
   } finally {
     await cluster.stopStandIns();
-    await fleet.stop();
   }
 }

@@ -7,7 +7,7 @@ import { keeperName, NAMESPACE as KEEPERS } from "../features/keeper/contract/na
 import { CLAIMS } from "../features/nodeservice/contract/keys.ts";
 import { NAMESPACE, POOL_TABLE } from "../features/nodeservice/contract/names.ts";
 import { withResults } from "../programs/agent/results.ts";
-import { manyNodes, startBareCluster, until } from "../test/support/cluster.js";
+import { manyNodes, until } from "../test/support/cluster.js";
 import { installKeeper } from "../test/support/keeper-process.js";
 import { tableOf } from "../test/support/keeper-table.js";
 import { reportRest } from "./keeper.js";
@@ -66,23 +66,18 @@ async function timeNewVolume(cluster, name) {
   return performance.now() - began;
 }
 
-/** One replica writes every node for the first time. It has a cluster of its own, so that no other case has volumes. */
-export async function volumes() {
-  const cluster = await startBareCluster({ audit: false });
-  try {
-    const nodes = manyNodes(FLEET).map(reported);
-    await cluster.addNodes(nodes);
-    await pMap(nodes, ({ name }) => addVolume(cluster, name, 0), { concurrency: 32 });
-    await addPoolTable(cluster);
-    const replica = await (await installKeeper(cluster, TABLE)).startReplica("alone");
-    while (!(await replica.isReady())) await sleep(200);
+/** One replica writes every node for the first time. */
+export async function volumes(cluster) {
+  const nodes = manyNodes(FLEET).map(reported);
+  await cluster.addNodes(nodes);
+  await pMap(nodes, ({ name }) => addVolume(cluster, name, 0), { concurrency: 32 });
+  await addPoolTable(cluster);
+  const replica = await (await installKeeper(cluster, TABLE)).startReplica("alone");
+  while (!(await replica.isReady())) await sleep(200);
 
-    const samples = await pMap(nodes.slice(0, SAMPLES), ({ name }) => timeNewVolume(cluster, name), { concurrency: 1 });
-    const slowest = Math.max(...samples);
-    const figures = `slowest ${slowest.toFixed(0)} ms, against 5 s`;
-    report("keeper, from a new volume to its node's record", figures, slowest / 5000, { atMost: 1 });
-    await reportRest(cluster, replica, "keeper, memory with the nodeservice, 5,000 nodes and 5,000 volumes");
-  } finally {
-    await cluster.stop();
-  }
+  const samples = await pMap(nodes.slice(0, SAMPLES), ({ name }) => timeNewVolume(cluster, name), { concurrency: 1 });
+  const slowest = Math.max(...samples);
+  const figures = `slowest ${slowest.toFixed(0)} ms, against 5 s`;
+  report("keeper, from a new volume to its node's record", figures, slowest / 5000, { atMost: 1 });
+  await reportRest(cluster, replica, "keeper, memory with the nodeservice, 5,000 nodes and 5,000 volumes");
 }
