@@ -7,7 +7,7 @@ import { newLogin } from "../support/logins.js";
 import { fails, NO_PREVIEW, snapshot, succeeds, writesNothing } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 
-describe("a stack whose inline credentials expire", () => {
+describe("a stack whose inline credentials expire [long]", () => {
   const SETTINGS = {
     pools: { p: { nodes: "a", labels: { tier: "infra" } } },
     smokeTests: { login: "kubectl config current-context >> runs.txt" },

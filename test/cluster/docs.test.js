@@ -18,7 +18,7 @@ function withoutLedgers(objects) {
 
 // One story, page after page, with the package installed from a git URL.
 // components.md is followed in package.test.js, and permissions.md in rbac.test.js.
-describe("the docs, followed by a newcomer", () => {
+describe("the docs, followed by a newcomer [long]", () => {
   let cluster, user;
 
   before(async () => {

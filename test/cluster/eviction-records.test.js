@@ -5,7 +5,7 @@ import { infra, useOpenShift, WITH_MEMORY } from "../support/openshift.js";
 import { NO_PREVIEW, succeeds } from "../support/snapshot.js";
 import { newStack } from "../support/stack.js";
 
-describe("eviction thresholds on OpenShift, with records that somebody has changed (a stand-in operator)", () => {
+describe("eviction thresholds on OpenShift, with records that somebody has changed (a stand-in operator) [long]", () => {
   let cluster;
   const { kubelet, configNames, snapshot, theirs } = useOpenShift((started) => ({ cluster } = started));
 
