@@ -10,6 +10,7 @@ import { newStack } from "../support/stack.js";
 const { MODEL_RUNS, MODEL_SEED } = process.env;
 const RUNS = Number(MODEL_RUNS ?? 2);
 const FIRST_SEED = Number(MODEL_SEED ?? (MODEL_RUNS ? Date.now() % 1e6 : 81827));
+const SEEDS = Array.from({ length: RUNS }, (_, index) => FIRST_SEED + index);
 
 const WAYS = ["target", "replace", "rename", "retype", "move", "inline"];
 
@@ -134,6 +135,7 @@ async function play(world, history, note) {
 
 describe("random histories of two stacks and another writer, however Pulumi is driven", () => {
   const counts = {};
+  const played = new Set();
   let world;
 
   function count({ way, resources, isInline }, ok) {
@@ -152,16 +154,21 @@ describe("random histories of two stacks and another writer, however Pulumi is d
     if (MODEL_RUNS) console.table(Object.fromEntries(Object.entries(counts).sort(([a], [b]) => a.localeCompare(b))));
   });
 
-  for (let index = 0; index < RUNS; index += 1) {
-    const seed = FIRST_SEED + index;
-    it(`keep the promises at each step, and end at the start (${index + 1} of ${RUNS}, seed ${seed})${index > 0 ? " [long]" : ""}`, async () => {
-      world ??= await useModelCluster();
-      await play(world, await historyOf(seed), count);
-    });
+  async function playSeed(seed) {
+    world ??= await useModelCluster();
+    await play(world, await historyOf(seed), count);
+    played.add(seed);
+  }
+
+  for (const [index, seed] of SEEDS.entries()) {
+    it(`keep the promises at each step, and end at the start (${index + 1} of ${RUNS}, seed ${seed})${index > 0 ? " [long]" : ""}`, () =>
+      playSeed(seed));
   }
 
   if (!MODEL_RUNS && !MODEL_SEED) {
-    it("have between them succeeded in each way of driving [long]", () => {
+    it("have between them succeeded in each way of driving [long]", async () => {
+      // A filter on test names may have left some of the histories out.
+      for (const seed of SEEDS) if (!played.has(seed)) await playSeed(seed);
       const missing = WAYS.filter((way) => !(counts[way]?.drawn > counts[way]?.refused));
       assert.deepEqual(missing, [], "choose another first seed");
     });
